@@ -1,0 +1,1 @@
+"""Decks: their type, their files, and their pictures."""

@@ -1,0 +1,210 @@
+"""Decks on disk: folders with `deck.toml`, and plain lists."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomli_w
+from pydantic import StringConstraints
+
+from bench.decks.deck import ANY_LANGUAGE, Card, Deck, Kind
+from bench.decks.names import unaccented
+from bench.decks.pictures import check_picture
+from bench.errors import UserError
+from bench.files import SHIPPED, Strict, read_csv, read_text, read_toml, validate, write_whole
+from bench.records import FORMAT, Trait
+
+DEFAULT_DECK = "classic"
+MAX_CARDS = 10_000
+MAX_NAME_LENGTH = 200
+
+_TRUTHS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class _CardEntry(Strict):
+    name: _Name
+    image: str | None = None
+    description: str = ""
+    aliases: list[_Name] | dict[str, list[_Name]] = []
+    traits: dict[str, bool | str | int] = {}
+    source: str = ""
+
+
+class _DeckFile(Strict):
+    format: Literal[1] = 1
+    kind: Kind | None = None
+    title: str = ""
+    language: str = "english"
+    credit: str = ""
+    knowledge: str = ""
+    questions: dict[str, str] = {}
+    provenance: dict[str, Any] = {}
+    cards: list[_CardEntry] = []
+
+
+def shipped_decks() -> list[str]:
+    return sorted(path.parent.name for path in (SHIPPED / "characters").glob("*/deck.toml"))
+
+
+def load_deck(name: str | Path, knowledge: Path | None = None) -> Deck:
+    """Load a shipped deck by name, a deck folder, or a plain list."""
+    shipped = isinstance(name, str) and name in shipped_decks()
+    path = SHIPPED / "characters" / name if shipped else Path(name).expanduser()
+    if not path.exists():
+        raise UserError(f"No deck at {str(name)!r}. Shipped decks: {', '.join(shipped_decks())}.")
+    if path.is_dir():
+        path /= "deck.toml"
+        if not path.exists():
+            raise UserError(f"{name} has no deck.toml. `deck import` makes one from pictures.")
+    deck = _folder_deck(path) if path.suffix.lower() == ".toml" else _list_deck(path)
+    return replace(deck, knowledge=read_text(knowledge).strip()) if knowledge else deck
+
+
+def write_deck(deck: Deck, folder: Path) -> None:
+    """Write `deck.toml` last, after copying in any images that lie elsewhere."""
+    folder.mkdir(parents=True, exist_ok=True)
+    cards = []
+    for number, card in enumerate(deck.cards, 1):
+        image = card.image
+        if image and not image.resolve().is_relative_to(folder.resolve()):
+            image = shutil.copyfile(image, folder / f"{number:02}{image.suffix.lower()}")
+        entry = {
+            "name": card.name,
+            "image": image and image.resolve().relative_to(folder.resolve()).as_posix(),
+            "description": card.description,
+            "source": card.source,
+            "aliases": card.aliases,
+            "traits": card.traits,
+        }
+        cards.append({key: value for key, value in entry.items() if value})
+    keys = ("kind", "title", "language", "credit", "knowledge", "questions", "provenance")
+    head = {key: value for key in keys if (value := getattr(deck, key))}
+    text = tomli_w.dumps({"format": FORMAT, **head, "cards": cards})
+    write_whole(folder / "deck.toml", text)
+
+
+def check_names(names: Sequence[tuple[str, str]], where: object) -> None:
+    """Refuse cards that cannot be played. Each is a (place, name) pair, such as ("line 3", …)."""
+    if not 2 <= len(names) <= MAX_CARDS:
+        found = f"1 card ({names[0][0]})" if len(names) == 1 else f"{len(names):,} cards"
+        raise UserError(f"{where} has {found}, and a deck needs from 2 to {MAX_CARDS:,}.")
+    seen: dict[str, tuple[str, str]] = {}
+    for place, name in names:
+        if not 0 < len(name) <= MAX_NAME_LENGTH:
+            raise UserError(f"{where}, {place}: a name has 1 to {MAX_NAME_LENGTH} characters.")
+        first = seen.setdefault(unaccented(name), (place, name))
+        if first != (place, name):
+            raise UserError(
+                f"{where}: {first[1]!r} ({first[0]}) and {name!r} ({place}) are the same name "
+                "apart from case or accents. Remove or rename one."
+            )
+
+
+def cards_from_csv(path: Path) -> list[tuple[int, Card]]:
+    """(line, card) pairs. Columns other than name, description and aliases become traits."""
+    rows = read_csv(path, ["name"])
+    columns = dict.fromkeys(column for _, row in rows for column in row)
+    traits = {
+        column: _trait_values([row[column] for _, row in rows if column in row])
+        for column in columns
+        if column not in ("name", "description", "aliases")
+    }
+    cards = []
+    for line, row in rows:
+        if "name" not in row:
+            raise UserError(f"{path}, line {line}: the name is empty.")
+        aliases = tuple(filter(None, map(str.strip, re.split(r"[|;]", row.get("aliases", "")))))
+        card = Card(
+            row["name"],
+            description=row.get("description", ""),
+            aliases={ANY_LANGUAGE: aliases} if aliases else {},
+            traits={trait: values[row[trait]] for trait, values in traits.items() if trait in row},
+        )
+        cards.append((line, card))
+    return cards
+
+
+def _trait_values(cells: list[str]) -> dict[str, Trait]:
+    """What each cell of a column means: a truth value, or the first spelling of its text."""
+    for truths in (_TRUTHS, {"1": True, "0": False}):
+        if all(cell.casefold() in truths for cell in cells):
+            return {cell: truths[cell.casefold()] for cell in cells}
+    spellings: dict[str, str] = {}
+    return {cell: spellings.setdefault(cell.casefold(), cell) for cell in cells}
+
+
+def _list_deck(path: Path) -> Deck:
+    text = read_text(path).strip()
+    lines = [(n, " ".join(line.split())) for n, line in enumerate(read_text(path).split("\n"), 1)]
+    if path.suffix.lower() == ".json" or re.match(r'\[\s*["\]{]', text):
+        cards = [(f"item {n}", Card(name)) for n, name in enumerate(_json_names(text, path), 1)]
+    elif path.suffix.lower() in (".csv", ".tsv") or re.match(r'(?i)"?name"?[,;\t]', text):
+        cards = [(f"line {line}", card) for line, card in cards_from_csv(path)]
+    else:
+        cards = [(f"line {n}", Card(line)) for n, line in lines if line]
+    check_names([(place, card.name) for place, card in cards], path)
+    return Deck(path.stem, "list", tuple(card for _, card in cards))
+
+
+def _json_names(text: str, path: Path) -> list[str]:
+    try:
+        names = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path} is not a valid JSON list: {error}.") from None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise UserError(f'{path} must be a JSON list of names, such as ["one", "two"].')
+    return [" ".join(name.split()) for name in names if name.strip()]
+
+
+def _folder_deck(path: Path) -> Deck:
+    file = validate(_DeckFile, read_toml(path), path)
+    check_names([(f"card {n}", card.name) for n, card in enumerate(file.cards, 1)], path)
+    cards = tuple(_card(entry, path) for entry in file.cards)
+    for trait, question in file.questions.items():
+        values = [card.traits[trait] for card in cards if trait in card.traits]
+        if "{}" not in question and not all(isinstance(value, bool) for value in values):
+            raise UserError(
+                f"{path}: trait {trait!r} is not true or false on every card, so its question "
+                "needs {} where the value goes."
+            )
+    kind = file.kind or ("portraits" if any(card.image for card in cards) else "list")
+    if kind == "portraits" and (bare := [card.name for card in cards if not card.image]):
+        raise UserError(f"{path}: card {bare[0]!r} has no image.")
+    return Deck(
+        name=path.resolve().parent.name if path.stem == "deck" else path.stem,
+        kind=kind,
+        cards=cards,
+        title=file.title,
+        language=file.language.casefold(),
+        credit=file.credit,
+        knowledge=file.knowledge.strip(),
+        questions=file.questions,
+        provenance=file.provenance,
+    )
+
+
+def _card(entry: _CardEntry, path: Path) -> Card:
+    image = None
+    if entry.image:
+        image = path.parent / entry.image
+        # Images are sent to models and copied into runs that get shared.
+        if Path(entry.image).is_absolute() or ".." in Path(entry.image).parts:
+            raise UserError(f"{path}: the image of {entry.name!r} must be in the deck's folder.")
+        check_picture(image)
+    aliases = entry.aliases if isinstance(entry.aliases, dict) else {ANY_LANGUAGE: entry.aliases}
+    return Card(
+        entry.name,
+        image,
+        entry.description,
+        {language.casefold(): tuple(names) for language, names in aliases.items() if names},
+        {
+            key: value if isinstance(value, bool) else str(value)
+            for key, value in entry.traits.items()
+        },
+        entry.source,
+    )

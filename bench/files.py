@@ -1,0 +1,107 @@
+"""Where shipped data lies, and how a file becomes a value."""
+
+import csv
+import io
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bench.errors import UserError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the data inside the package; a clone has it beside the package.
+SHIPPED = _PACKAGE if (_PACKAGE / "characters").is_dir() else _PACKAGE.parent
+
+MAX_TEXT_BYTES = 20_000_000
+
+
+class Strict(BaseModel):
+    """The shape of a file that users write, in which a misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise UserError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+
+
+def validate(shape: type[Shape], data: object, where: object) -> Shape:
+    """Check `data` against `shape`; a mistake is reported with `where` and the key."""
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        if first["type"] == "extra_forbidden":
+            raise UserError(f"{where}: unknown key {key!r}. Check its spelling.") from None
+        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise UserError(f"{where}: {f'{key}: ' if key else ''}{problem}.") from None
+
+
+def read_csv(path: Path, columns: Collection[str]) -> list[tuple[int, dict[str, str]]]:
+    """Read (line number, row) pairs from a table that has `columns`.
+
+    The header is the first row that has them all, in any case and with any usual separator.
+    Keys come back in lower case, cells trimmed, and empty cells and rows left out.
+    """
+    text = read_text(path)
+    try:
+        tables = [_table(text, separator, columns) for separator in ",;\t|"]
+    except csv.Error as error:
+        raise UserError(f"{path} is not valid CSV: {error}.") from None
+    table = max(tables, key=lambda rows: len(rows[0][1]) if rows else 0)
+    if not table:
+        raise UserError(f"{path} needs a header row with: {', '.join(columns)}.")
+    header = [cell.casefold() for cell in table[0][1]]
+    if twice := {name for name in header if name and header.count(name) > 1}:
+        raise UserError(f"{path} has two columns named {min(twice)!r}. Rename one.")
+    rows = []
+    for line, cells in table[1:]:
+        if any(cells[len(header) :]):
+            raise UserError(f"{path}, line {line}: more cells than the header has. Quote the text.")
+        row = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
+        if row and [cell.casefold() for cell in cells] != header:
+            rows.append((line, row))
+    return rows
+
+
+def _table(text: str, separator: str, columns: Collection[str]) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
+    for start, (_, cells) in enumerate(rows):
+        if set(columns) <= {cell.casefold() for cell in cells}:
+            return rows[start:]
+    return []
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file so that a crash or a full disk leaves the old one as it was."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""`say` and `choose`, and everything that answers them."""

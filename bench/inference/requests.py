@@ -1,0 +1,81 @@
+"""What can be asked of a model, and what comes back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A JPEG that is made only if a model has to see it. `digest` identifies its content."""
+
+    digest: str
+    jpeg: Callable[[], bytes] = field(compare=False)
+
+
+class Message(NamedTuple):
+    role: Literal["user", "assistant"]  # no system role, which some chat templates lack
+    text: str
+
+
+class Say(NamedTuple):
+    """Write a reply. The picture stands before the first message's text, as a shared prefix."""
+
+    messages: tuple[Message, ...]
+    picture: Picture | None = None
+    max_tokens: int = 100
+    temperature: float = 0.0
+    seed: int = 0
+    thinking: bool = False
+    pattern: str | None = None  # a regular expression that the whole reply must match
+    schema: str | None = None  # or a JSON schema, as JSON text
+    stop: tuple[str, ...] = ()  # the reply ends with the first of these that it writes
+
+
+class Choose(NamedTuple):
+    """Pick one of `words`, in one forward pass."""
+
+    prompt: str
+    words: tuple[str, ...]
+    picture: Picture | None = None
+    # For a model that gives only text: (spelling, word) pairs such as ("Oui", "Yes"),
+    # and the temperature that it is asked at.
+    spellings: tuple[tuple[str, str], ...] = ()
+    temperature: float = 0.0
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return (Message("user", self.prompt),)
+
+
+Request = Say | Choose
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    text: str
+    reasoning: str = ""
+    tokens: int = 0
+    cut_off: bool = False  # the token budget ran out
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    word: str | None  # None: the model abstained
+    probabilities: dict[str, float] = field(default_factory=dict)
+
+
+class ContextFull(Exception):
+    """The prompt and the token budget do not fit the model's context."""
+
+
+MIN_MASS = 0.01
+
+
+def weigh(mass: Mapping[str, float]) -> Chosen:
+    """Choose from each word's unconstrained probability; abstain if they hold almost none."""
+    total = sum(mass.values())
+    if not total >= MIN_MASS:
+        return Chosen(None)
+    shares = {word: round(share / total, 4) for word, share in mass.items()}
+    return Chosen(max(mass, key=mass.__getitem__), shares)

@@ -1,0 +1,1 @@
+"""New decks: drawn, from an image model, from pictures, from documents."""

@@ -1,0 +1,1 @@
+"""From numbers and records to terminal tables, HTML and exports."""

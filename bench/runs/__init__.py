@@ -1,0 +1,1 @@
+"""From a suite to deals, to running games, to the run's folder."""
