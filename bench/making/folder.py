@@ -1,0 +1,57 @@
+"""The folder that a new deck goes into. It becomes a deck in one step, at the very end."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bench.decks.deck import Deck
+from bench.decks.loading import load_deck, write_deck
+from bench.decks.names import loose
+from bench.errors import Failure, UserError
+
+CONTACT_SHEET = "contact-sheet.jpg"
+_DRAFTS = ".unfinished"
+
+
+@contextmanager
+def drafts_in(out: Path) -> Iterator[Path]:
+    """Claim `out`, and yield a folder for drafts, which outlives an interrupted command."""
+    drafts = out / _DRAFTS
+    try:
+        if (out / "deck.toml").exists():
+            raise UserError(f"{out} already holds a deck. Choose another --out, or remove it.")
+        if out.exists() and not drafts.exists() and any(out.iterdir()):
+            raise UserError(f"{out} is not empty. Choose a new folder for --out.")
+        drafts.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(drafts / "lock")
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another command is making a deck in {out}. Wait for it.") from None
+    except OSError as error:
+        raise UserError(f"Cannot use {out}: {error.strerror}. Choose another --out.") from None
+    try:
+        yield drafts
+    except OSError as error:
+        raise Failure(f"The deck in {out} is unfinished: {error}.") from None
+    finally:
+        lock.release()
+        if (out / "deck.toml").exists() or all(file.name == "lock" for file in drafts.iterdir()):
+            shutil.rmtree(drafts)
+            with suppress(OSError):
+                out.rmdir()  # succeeds only if nothing was made
+
+
+def publish(deck: Deck, out: Path) -> Deck:
+    """Write the deck with its pictures, and return it as a game would load it."""
+    cards = []
+    for number, card in enumerate(deck.cards, 1):
+        if card.image:
+            image = out / f"{number:02}-{loose(card.name)[:40]}{card.image.suffix}"
+            card = replace(card, image=shutil.copyfile(card.image, image))
+        cards.append(card)
+    write_deck(replace(deck, cards=tuple(cards)), out)
+    return load_deck(out)
