@@ -1,6 +1,6 @@
 """What can be asked of a model, and what comes back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,7 @@ class Say(NamedTuple):
     pattern: str | None = None  # a regular expression that the whole reply must match
     schema: str | None = None  # or a JSON schema, as JSON text
     stop: tuple[str, ...] = ()  # the reply ends with the first of these that it writes
+    group: str = ""  # requests with no picture that share a long prefix have the same group
 
 
 class Choose(NamedTuple):
@@ -42,6 +43,7 @@ class Choose(NamedTuple):
     # and the temperature that it is asked at.
     spellings: tuple[tuple[str, str], ...] = ()
     temperature: float = 0.0
+    group: str = ""
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -49,6 +51,13 @@ class Choose(NamedTuple):
 
 
 Request = Say | Choose
+
+THINKING_TOKENS = 4096
+
+
+def prefix_of(request: Request) -> str:
+    """Requests with the same prefix are kept together, so that the engine's cache hits."""
+    return request.picture.digest if request.picture else request.group
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,15 +76,3 @@ class Chosen:
 
 class ContextFull(Exception):
     """The prompt and the token budget do not fit the model's context."""
-
-
-MIN_MASS = 0.01
-
-
-def weigh(mass: Mapping[str, float]) -> Chosen:
-    """Choose from each word's unconstrained probability; abstain if they hold almost none."""
-    total = sum(mass.values())
-    if not total >= MIN_MASS:
-        return Chosen(None)
-    shares = {word: round(share / total, 4) for word, share in mass.items()}
-    return Chosen(max(mass, key=mass.__getitem__), shares)

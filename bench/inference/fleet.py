@@ -1,0 +1,164 @@
+"""The engines of a lineup: opened on demand, and closed whatever happens."""
+
+import asyncio
+import re
+import threading
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+
+from bench.errors import Failure, UserError
+from bench.inference.cache import Cache, cache_folder, shared_cache_path
+from bench.inference.dispatcher import Model
+from bench.inference.engine import Engine
+from bench.inference.gpus import find_gpus
+from bench.inference.lineup import CONTEXT, Lineup, pick_engine, require_vision
+from bench.inference.local.engine import LocalEngine
+from bench.inference.models import ModelSpec, find_model
+from bench.inference.remote import connect
+from bench.inference.vllm_command import require_vllm
+from bench.inference.vllm_server import Launch, VllmServer
+from bench.inference.waves import Waves
+from bench.terminal import tell
+
+
+class Fleet:
+    def __init__(self, lineup: Lineup, cache: Path | None, folder: Path | None) -> None:
+        """`folder` takes the logs, and replies that hold only for this run. None keeps nothing."""
+        lineup.check()
+        self.lineup = lineup
+        self.waves = Waves(self._put_to_sleep)
+        self._logs = (folder or cache_folder()) / "logs"
+        self._shared = Cache(cache)
+        self._own_path = folder / "replies.sqlite" if folder and cache else None
+        self._own: Cache | None = None
+        self._models: dict[str, Model] = {}
+        self._engines: dict[str, Engine] = {}
+        self._downloads: dict[str, Future[None]] = {}
+        self._cards: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @property
+    def sent(self) -> int:
+        """Requests that an engine has answered."""
+        return sum(model.sent for model in self._models.values())
+
+    async def open(self, spec: ModelSpec, vision: bool = False) -> Model:
+        """Check that a running server is there. A model of ours loads on its first request."""
+        identity = repr(spec.identity)
+        if identity in self._models:
+            return self._models[identity]
+        cache, turn = self._shared, None
+        if name := self.lineup.name_of(spec):
+            engine = self._engines.get(name) or self._engines.setdefault(name, self._engine(name))
+            if (wave := self.lineup.plan.places[name].wave) is not None:
+                turn = partial(self.waves.turn, wave)
+        else:
+            spec, engine = await connect(spec, self.lineup.timeout, vision)
+            self._engines[f"remote {len(self._engines)}"] = engine
+            if not spec.revision:  # the weights behind its name can change
+                cache = self._own = self._own or Cache(self._own_path)
+        return self._models.setdefault(identity, Model(spec, engine, cache, turn or nullcontext))
+
+    def prefetch(self, spec: ModelSpec) -> None:
+        """Start downloading its weights, while others play."""
+        if name := self.lineup.name_of(spec):
+            self._download(name)
+
+    async def release(self, specs: Sequence[ModelSpec]) -> None:
+        """Free the memory of players that have finished. Judges stay."""
+        staying = {self.lineup.name_of(judge) for judge in self.lineup.judges}
+        for name in {self.lineup.name_of(spec) for spec in specs} - staying:
+            if name in self._engines:
+                await self._close([self._engines[name]])
+
+    async def close(self) -> None:
+        await self._close(list(self._engines.values()))
+        self._shared.close()
+        if self._own:
+            self._own.close()
+
+    async def _close(self, engines: Sequence[Engine]) -> None:
+        models = [model for model in self._models.values() if model.engine in engines]
+        await asyncio.gather(*(model.close() for model in models))
+        await asyncio.gather(*(engine.close() for engine in engines))
+
+    def _engine(self, name: str) -> Engine:
+        lineup, host, place = self.lineup, self.lineup.hosts[name], self.lineup.plan.places[name]
+
+        async def download() -> None:
+            await asyncio.shield(asyncio.wrap_future(self._download(name)))
+
+        if lineup.engine == "transformers":
+            context = lineup.context(host) or CONTEXT
+            return LocalEngine(host, context, bool(lineup.gpus), download)
+        settings, arguments = lineup.command(name)
+        log = self._logs / (re.sub(r"[^\w.-]+", "_", name)[:100] + ".log")
+        replicas = max(place.replicas, host.card.parallel("data"))
+        launch = Launch(host, require_vllm(), arguments, settings, replicas, log, lineup.timeout)
+        return VllmServer(launch, download, [self._cards[n] for n in sorted(place.cards) or [0]])
+
+    def _download(self, name: str) -> Future[None]:
+        if name not in self._downloads:
+            host = self.lineup.hosts[name]
+            specs = [host, *self.lineup.adapters_of(host)]
+            self._downloads[name] = _in_background(partial(_download_all, specs))
+        return self._downloads[name]
+
+    async def _put_to_sleep(self, wave: int) -> None:
+        for name, place in self.lineup.plan.places.items():
+            if place.wave == wave and isinstance(server := self._engines.get(name), VllmServer):
+                await server.sleep()
+
+
+@asynccontextmanager
+async def open_models(
+    names: Sequence[str],
+    *,
+    engine: str | None = None,
+    vision: bool = False,
+    cache: Path | None = None,
+    remember: bool = True,
+) -> AsyncIterator[list[Model]]:
+    """Models that are used together, outside a run. `cache` defaults to the shared one."""
+    specs = [find_model(name) for name in names]
+    if vision:
+        require_vision(specs)
+    lineup = Lineup(specs, [], pick_engine(engine), find_gpus())
+    fleet = Fleet(lineup, (cache or shared_cache_path()) if remember else None, None)
+    try:
+        yield [await fleet.open(spec, vision) for spec in specs]
+    finally:
+        await fleet.close()
+
+
+def _download_all(specs: Sequence[ModelSpec]) -> None:
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    disable_progress_bars()  # they would garble ours
+    for spec in specs:
+        files = spec.files()
+        if spec.facts and not spec.base and not files.has_weights():
+            tell(f"Downloading {spec.card.source} ({spec.facts.disk_bytes / 1e9:.1f} GB)")
+        try:
+            files.download()
+        except UserError:
+            raise
+        except Exception as error:  # whatever a broken connection or a full disk raises
+            raise Failure(f"Downloading {spec.card.source} failed: {error}") from error
+
+
+def _in_background(work: Callable[[], None]) -> Future[None]:
+    """On a daemon thread, so that Ctrl-C need not wait for a download."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,1 @@
+"""transformers in process: batched, with prefixes reused and replies constrained."""

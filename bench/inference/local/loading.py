@@ -1,0 +1,74 @@
+"""Weights and their processor, loaded with accelerate."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import transformers
+
+from bench.errors import UserError
+from bench.inference.model_card import ModelCard
+from bench.inference.models import ModelSpec
+from bench.terminal import tell
+
+
+@dataclass
+class Loaded:
+    network: Any
+    processor: Any  # the tokenizer itself, for a model that cannot see
+    card: ModelCard
+    adapters: set[str] = field(default_factory=set)
+
+    @property
+    def tokenizer(self) -> Any:
+        return getattr(self.processor, "tokenizer", self.processor)
+
+    def switch_to(self, model: ModelSpec) -> str:
+        """Apply `model`'s adapter alone, or none if it is the base. Returns the adapter's name."""
+        if not model.base:
+            if self.adapters:
+                self.network.disable_adapters()
+            return ""
+        name = f"adapter_{model.revision}"
+        if name not in self.adapters:
+            _load_adapter(self.network, model, name)
+            self.adapters.add(name)
+        self.network.enable_adapters()
+        self.network.set_adapter(name)
+        return name
+
+
+def load(model: ModelSpec) -> Loaded:
+    tell(f"Loading {model.label}")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder, sees = model.files().folder, bool(model.facts and model.facts.vision)
+    accelerated = torch.cuda.is_available() or torch.backends.mps.is_available()
+    # On a CPU, half precision would let the batch that a request is in change its reply.
+    automatic = "auto" if accelerated else "float32"
+    networks = (
+        transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
+    )
+    processors = transformers.AutoProcessor if sees else transformers.AutoTokenizer
+    network, found = networks.from_pretrained(
+        folder,
+        dtype=automatic if model.card.dtype == "auto" else model.card.dtype,
+        device_map="auto" if accelerated else "cpu",
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    if missing := sorted(found["missing_keys"]):
+        raise ValueError(f"its files lack {len(missing)} tensors, such as {missing[0]}")
+    processor = processors.from_pretrained(folder, trust_remote_code=False)
+    return Loaded(network.eval(), processor, model.card)
+
+
+def _load_adapter(network: Any, model: ModelSpec, name: str) -> None:
+    try:
+        found = network.load_adapter(str(model.files().folder), adapter_name=name)
+    except (ValueError, RuntimeError) as error:
+        raise UserError(f"The adapter {model.label} does not fit its base: {error}") from None
+    if left := sorted({*found.unexpected_keys, *(k for k in found.missing_keys if name in k)}):
+        raise UserError(f"The adapter {model.label} would be applied without {left[0]}.")
+    network.eval()

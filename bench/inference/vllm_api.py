@@ -1,0 +1,115 @@
+"""Chat requests with vLLM's additions: constraints, one-pass verdicts, and replicas."""
+
+import asyncio
+import itertools
+import math
+from functools import lru_cache
+from typing import Any
+
+from bench.errors import UserError
+from bench.inference.chat_api import COMPLETIONS, chat_body, read_said
+from bench.inference.constraints import first_tokens, pattern_of, spellings
+from bench.inference.endpoint import Endpoint
+from bench.inference.models import ModelSpec
+from bench.inference.replies import weigh
+from bench.inference.requests import Choose, Chosen, Request, Said, Say, prefix_of
+
+CAPACITY = 256
+
+
+class VllmEngine:
+    """`endpoint` is the server's root, since /tokenize lies outside /v1."""
+
+    def __init__(self, endpoint: Endpoint, version: str, capacity: int, replicas: int) -> None:
+        self.identity, self.capacity = f"vllm {version}", capacity
+        self.endpoint = endpoint
+        self._verdict_tokens: dict[tuple[str, ...], dict[int, str]] = {}
+        self._tokenizing = asyncio.Lock()
+        ranks = itertools.cycle(range(replicas))
+        # A new prefix goes to the next replica, and stays there with its cache.
+        self._route = lru_cache(maxsize=65_536)(
+            lambda prefix: {"X-data-parallel-rank": str(next(ranks))} if replicas > 1 else None
+        )
+
+    async def say(self, model: ModelSpec, request: Say) -> Said:
+        body = _body(model, request, request.max_tokens, request.temperature, request.seed)
+        body["chat_template_kwargs"] = model.host.card.chat_options(request.thinking)
+        if pattern := pattern_of(request):
+            body["structured_outputs"] = {"regex": pattern}
+        if request.stop:
+            body |= {"stop": request.stop, "include_stop_str_in_output": True}
+        if request.thinking:
+            body["skip_special_tokens"] = False  # some models mark their reasoning with them
+        said: Said = await self._complete(request, body, read_said)
+        return said
+
+    async def choose(self, model: ModelSpec, request: Choose) -> Chosen | None:
+        words = self._verdict_tokens.get(request.words) or await self._tokens(model, request.words)
+        # Outlines' mask is sent as token ids. As `structured_outputs` it would be applied before
+        # the log probabilities are taken, and hide a judge that meant none of the words.
+        body = _body(model, request, max_tokens=1, temperature=0.0, seed=0) | {
+            "chat_template_kwargs": model.host.card.chat_options(thinking=False),
+            "allowed_token_ids": list(words),
+            "logprob_token_ids": list(words),
+            "logprobs": True,
+            "return_tokens_as_token_ids": True,
+        }
+        logprobs = await self._complete(request, body, _read_logprobs)
+        if not logprobs.keys() >= words.keys():
+            raise UserError(
+                f"The server of {model.label} ignores the verdict's constraint: it did not give "
+                "the allowed words' probabilities. Upgrade its vLLM."
+            )
+        mass = dict.fromkeys(request.words, 0.0)
+        for token, word in words.items():
+            mass[word] += math.exp(logprobs[token])
+        return weigh(mass)
+
+    async def close(self) -> None:
+        await self.endpoint.close()
+
+    async def _complete(self, request: Request, body: object, read: Any) -> Any:
+        route = self._route(prefix_of(request))
+        return await self.endpoint.call(f"/v1{COMPLETIONS}", body, read, route)
+
+    async def _tokens(self, model: ModelSpec, words: tuple[str, ...]) -> dict[int, str]:
+        async with self._tokenizing:
+            if words not in self._verdict_tokens:
+                texts = spellings(words)
+                found = await asyncio.gather(*(self._first_token(model, text) for text in texts))
+                lookup = dict(zip(texts, found, strict=True))
+                self._verdict_tokens[words] = first_tokens(words, lookup.__getitem__)
+        return self._verdict_tokens[words]
+
+    async def _first_token(self, model: ModelSpec, text: str) -> tuple[int, str]:
+        name = {"model": served_name(model.host)}
+        body = name | {"prompt": text, "add_special_tokens": False}
+        token = await self.endpoint.call("/tokenize", body, lambda reply: reply["tokens"][0])
+        body = name | {"tokens": [token]}
+        return token, await self.endpoint.call("/detokenize", body, lambda reply: reply["prompt"])
+
+
+def served_name(model: ModelSpec) -> str:
+    if model.kind == "server":
+        return model.address[0]
+    return f"adapter-{str(model.revision)[:12]}" if model.base else "model"
+
+
+def _body(
+    model: ModelSpec, request: Request, max_tokens: int, temperature: float, seed: int
+) -> dict[str, Any]:
+    body = chat_body(served_name(model), request, max_tokens, temperature, seed)
+    body |= {"top_k": 0, "min_p": 0.0, "repetition_penalty": 1.0}
+    # A server that we start has these on its command line, where they also size its memory.
+    if request.picture and model.card.image_options and model.is_remote:
+        body["mm_processor_kwargs"] = model.card.image_options
+    return body
+
+
+def _read_logprobs(reply: Any) -> dict[int, float]:
+    read_said(reply)
+    content = (reply["choices"][0].get("logprobs") or {}).get("content")
+    named = (
+        {each["token"]: each["logprob"] for each in content[0]["top_logprobs"]} if content else {}
+    )
+    return {int(name[9:]): named[name] for name in named if name.startswith("token_id:")}
