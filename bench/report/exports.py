@@ -1,0 +1,120 @@
+"""A run's results as JSON, CSV and Markdown."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from bench.records import FORMAT, GUESS_WHO
+from bench.report import sheets
+from bench.report.layout import one_line
+from bench.report.sheet import Line, Sheet, line_of
+from bench.report.words import NO_GAMES
+from bench.scoring.breakdowns import chosen
+from bench.scoring.leaderboard import Row, Table
+from bench.scoring.results import Results
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$!#@]|(?<=:)/|(?<=www)\.")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def export(
+    results: Results, format: Literal["json", "csv", "markdown"], by: Sequence[str] = ()
+) -> str:
+    """CSV is one table: the leaderboards, or with `by` the breakdowns. It ends with a newline."""
+    chosen(by, results.breakdown_choices)
+    if format == "json":
+        return as_json(as_dict(results))
+    if format == "csv":
+        return _csv(
+            sheets.breakdowns(results, by) if by else [*map(sheets.leaderboard, results.tables)]
+        )
+    parts = [*map(_markdown, sheets.all_sheets(results, by, full=True))]
+    parts += sheets.judging_notes(results) if results.tables else [NO_GAMES]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_dict(results: Results) -> dict[str, Any]:
+    """The content of results.json."""
+    content = line_of(
+        results,
+        tables=[_table(table) for table in results.tables],
+        averages=[*map(_keyed, results.averages)],
+        gains=[*map(_keyed, results.gains)],
+        breakdowns=[*map(_keyed, results.breakdowns)],
+    )
+    return plain({"format": FORMAT, **content})
+
+
+def plain(content: Line) -> dict[str, Any]:
+    """With dataclasses and tuples as the dicts and lists that reading its JSON would give."""
+    return msgspec.json.decode(msgspec.json.encode(content), type=dict[str, Any])
+
+
+def as_json(content: Line) -> str:
+    # In ASCII, so that it holds nothing for a terminal to obey.
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def _keyed(record: Any, **more: Any) -> dict[str, Any]:
+    fields = dict(line_of(record, **more))
+    return {**fields.pop("key")._asdict(), **fields}
+
+
+def _table(table: Table) -> Line:
+    rows = [_row(row, table.key.game) for row in table.rows]
+    differences = [line_of(each, clear=each.clear) for each in table.differences]
+    return _keyed(table, rows=rows, deals=len(table.deals), differences=differences)
+
+
+def _row(row: Row, game: str) -> Line:
+    fields = dict(line_of(row, **(line_of(row.paper) if row.paper else {})))
+    del fields["paper"]
+    if game != GUESS_WHO:
+        del fields["rating"]
+    return fields
+
+
+def _csv(tables: Sequence[Sheet]) -> str:
+    rows = [dict(_cells(sheet, line)) for sheet in tables for line in sheet.lines]
+    text = io.StringIO()
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.DictWriter(text, header or ["model"], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _cells(sheet: Sheet, line: Line) -> Iterator[tuple[str, object]]:
+    values = {**sheet.about, **{column.key: line.get(column.key) for column in sheet.columns}}
+    for name, value in values.items():
+        if name.endswith("interval"):
+            yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
+        elif name == "rank":  # a spreadsheet would read "1-2" as a date
+            ends = value.split("-") if value else [None]
+            yield from (("rank_best", ends[0]), ("rank_worst", ends[-1]))
+        elif isinstance(value, str):
+            text = one_line(value)
+            yield name, "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+        else:
+            yield name, value
+
+
+def _markdown(sheet: Sheet) -> str:
+    columns = sheet.filled
+    rows = [
+        [_escape(column.title) for column in columns],
+        [":--" if column.label or column.prose else "--:" for column in columns],
+        *([_escape(column.text(line)) for column in columns] for line in sheet.lines),
+    ]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    notes = map(_escape, (*sheet.cautions, *sheet.notes))
+    return "\n\n".join([f"### {_escape(sheet.title)}", table, *notes])
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))

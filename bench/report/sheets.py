@@ -1,0 +1,268 @@
+"""The sheets of a run's results: their columns, and what a reader needs to be told."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bench.records import BASELINE, GUESS_ARENA, GUESS_WHO, TWENTY_QUESTIONS, TableKey
+from bench.report import sheet as show
+from bench.report.audit_sheets import accuracy
+from bench.report.sheet import Column, Line, Sheet, counted, line_of
+from bench.report.words import CAUSES, table_name
+from bench.scoring.across import Average, Gain
+from bench.scoring.breakdowns import ALL, Breakdown, chosen
+from bench.scoring.intervals import MIN_ROUNDS
+from bench.scoring.leaderboard import Row, Table
+from bench.scoring.results import Results
+
+_RANK = Column("rank", "Rank")
+_MODEL = Column("model", "Model", label=True)
+_SCORE = Column("score", "Score", show.thousandths)
+_INTERVAL = Column("interval", "95% interval", show.span, drawn="score")
+_GAP_INTERVAL = Column("interval", "95% interval", show.signed_span, drawn="gap")
+_GAMES = Column("games", "Games", show.whole)
+_TURNS = Column("turns", "Turns", show.tenths)
+_PAPER = Column("paper_score", "Paper score", show.thousandths)
+_PAPER_NOTE = (
+    "The paper score has the GuessArena paper's formula, but the judges and rules differ, so do "
+    "not set it against published figures."
+)
+
+
+def all_sheets(results: Results, by: Sequence[str], full: bool) -> Iterator[Sheet]:
+    """In reading order. Without `full`, only what ends a run."""
+    asked_for = breakdowns(results, by)
+    for table in results.tables:
+        yield leaderboard(table)
+        if full:
+            yield from (*comparisons(table), *diagnoses(table))
+    yield from map(average, results.averages)
+    yield from gains(results.gains, by_deck=full)
+    yield from asked_for
+    yield from judging(results)
+
+
+def leaderboard(table: Table) -> Sheet:
+    columns = [_RANK, _MODEL, _SCORE, _INTERVAL, Column("solved", "Solved", show.whole), _GAMES]
+    columns += [_TURNS]
+    notes = [_scale(table)]
+    if table.key.game == GUESS_WHO:
+        columns += [Column("rating", "Rating", show.tenths)]
+    if table.key.game == GUESS_ARENA:
+        columns += [_PAPER, *(Column(part, part, show.hundredths) for part in "EFK")]
+        notes += [_PAPER_NOTE]
+    lines = [line_of(row, **(line_of(row.paper) if row.paper else {})) for row in table.rows]
+    return Sheet(table_name(table.key), columns, lines, notes, table.key._asdict(), table.notes)
+
+
+def comparisons(table: Table) -> list[Sheet]:
+    return [sheet for sheet in (head_to_head(table), differences(table)) if sheet.lines]
+
+
+def head_to_head(table: Table) -> Sheet:
+    tallies = {}
+    for each in table.head_to_head:
+        tallies[each.model, each.other] = (each.wins, each.draws, each.losses)
+        tallies[each.other, each.model] = (each.losses, each.draws, each.wins)
+    met = {model for model, _ in tallies}
+    models = dict(enumerate((row.model for row in table.rows if row.model in met), 1))
+    columns = [Column("number", "#", label=True), _MODEL] + [
+        Column(
+            f"v{n}",
+            f"v {n}",
+            lambda t: "-".join(map(str, t)),
+            shade=lambda t: (t[0] - t[2]) / sum(t),
+        )
+        for n in models
+    ]
+    lines = [
+        {"number": number, "model": model}
+        | {f"v{n}": tallies.get((model, other)) for n, other in models.items()}
+        for number, model in models.items()
+    ]
+    counting = "in duels" if table.key.game == GUESS_WHO else "by the higher score on each deal"
+    return Sheet("Head to head", columns, lines, [f"The row's wins, draws and losses, {counting}."])
+
+
+def differences(table: Table) -> Sheet:
+    columns = [
+        _MODEL,
+        Column("other", "Against", label=True),
+        Column("gap", "Lead", show.signed),
+        _GAP_INTERVAL,
+        Column("p", "p", lambda p: "<0.001" if p < 0.001 else show.thousandths(p)),
+        Column("clear", "Clear?", lambda clear: "yes" if clear else "no"),
+    ]
+    lines = [
+        line_of(each, gap=each.difference, clear=None if each.p is None else each.clear)
+        for each in table.differences
+    ]
+    note = (
+        "The lead in score on the same deals. It is clear if p, after Holm's correction for all "
+        "the pairs, is under 0.05."
+    )
+    return Sheet("Paired differences", columns, lines, [note])
+
+
+def diagnoses(table: Table) -> list[Sheet]:
+    return [sheet for sheet in (skills(table), faults(table), losses(table)) if sheet.lines]
+
+
+def skills(table: Table) -> Sheet:
+    columns = [
+        _MODEL,
+        Column("bits_per_question", "Bits a question", show.hundredths),
+        Column("yes_share", "Answered Yes", show.percent),
+        Column("own_look_disagreed", "Own look differed", show.percent),
+        Column("sight", "Sees traits", lambda sight: show.percent(sight.accuracy)),
+        Column("sight_interval", "95% interval", show.percent_span),
+        Column("tokens_per_game", "Tokens a game", show.whole),
+        Column("seconds_per_game", "Seconds a game", lambda s: f"{s:.{3 if s < 1 else 1}f}"),
+    ]
+    note = "Questions that halve the candidates are answered Yes half of the time."
+    if table.key.game == GUESS_WHO:
+        note = (
+            "Halving the board gains 1 bit; flipping the secret gains nothing. Own look: how often "
+            "the player saw the secret card otherwise than the referees did."
+        )
+    return Sheet("Play", columns, _diagnosed(table), [note])
+
+
+def faults(table: Table) -> Sheet:
+    names = ("invalid", "repeated", "refused", "not_a_question", "cut_off", "unjudged")
+    columns = [
+        Column(name, name.replace("_", " ").capitalize(), show.percent, shade=lambda x: -x)
+        for name in names
+    ]
+    return Sheet("Wasted moves", [_MODEL, *columns], _diagnosed(table), ["As shares of all moves."])
+
+
+def losses(table: Table) -> Sheet:
+    rows = _players(table)
+    causes = [cause for cause in CAUSES if any(cause in row.diagnosis.losses for row in rows)]
+    columns = [_MODEL, Column("lost", "Lost", show.whole)]
+    columns += [
+        Column(cause, CAUSES[cause], show.whole, shade=lambda n: -n / len(table.deals))
+        for cause in causes
+    ]
+    lines: list[Line] = [
+        {"model": row.model, "lost": row.games - row.solved}
+        | {cause: row.diagnosis.losses.get(cause, 0) for cause in causes}
+        for row in rows
+    ]
+    return Sheet("Why games were lost", columns, lines if causes else [])
+
+
+def average(found: Average) -> Sheet:
+    decks = list(found.rows[0].by_deck)
+    columns = [_RANK, _MODEL, _SCORE, _INTERVAL, _PAPER]
+    columns += [Column(f"deck {deck}", deck, show.thousandths) for deck in decks]
+    lines = [
+        line_of(row, **{f"deck {deck}": score for deck, score in row.by_deck.items()})
+        for row in found.rows
+    ]
+    notes = [f"The average over {len(decks)} decks, each with the same weight."]
+    if found.left_out:
+        notes += [f"Left out, for want of some decks: {', '.join(found.left_out)}."]
+    if found.key.game == GUESS_ARENA:
+        notes += [_PAPER_NOTE]
+    return Sheet(table_name(found.key), columns, lines, notes, found.key._asdict())
+
+
+def gains(found: Sequence[Gain], by_deck: bool) -> Iterator[Sheet]:
+    """Without `by_deck`, a gain that was averaged over decks is given only as that average."""
+    groups: defaultdict[TableKey, list[Gain]] = defaultdict(list)
+    averaged = {(gain.key, gain.model) for gain in found if gain.key.deck == ALL}
+    for gain in found:
+        overall = gain.key._replace(deck=ALL)
+        if by_deck or gain.key == overall or (overall, gain.model) not in averaged:
+            groups[overall].append(gain)
+    for key, group in groups.items():
+        columns = [
+            _MODEL,
+            Column("deck", "Deck", label=True),
+            Column("basic", "basic", show.thousandths),
+            replace(_SCORE, title=key.strategy),
+            Column("gap", "Gain", show.signed),
+            _GAP_INTERVAL,
+        ]
+        lines = [line_of(gain, deck=gain.key.deck, gap=gain.gain) for gain in group]
+        name = table_name(key._replace(strategy="basic")).replace(": all decks", "")
+        note = "Each model against its own basic play, on the same deals."
+        yield Sheet(f"{name}: gain from {key.strategy}", columns, lines, [note])
+
+
+def breakdowns(results: Results, by: Sequence[str]) -> list[Sheet]:
+    """`by` must have been given to `score` too."""
+    names = chosen(by, results.breakdown_choices)
+    return [breakdown(each) for name in names for each in results.breakdowns if each.by == name]
+
+
+def breakdown(found: Breakdown) -> Sheet:
+    columns = [Column("group", found.by.capitalize(), label=True), _MODEL, _RANK, _GAMES]
+    if found.key.game != TWENTY_QUESTIONS:  # whose score is its success
+        columns += [_SCORE, _INTERVAL]
+    columns += [
+        Column("success", "Success", show.percent),
+        Column("success_interval", "95% interval", show.percent_span, drawn="success"),
+        _TURNS,
+        Column("turns_interval", "95% interval", show.tenths_span),
+    ]
+    if found.key.game == TWENTY_QUESTIONS or any(row.gave_up for row in found.rows):
+        columns += [
+            Column("gave_up", "Gave up", show.percent),
+            Column("gave_up_interval", "95% interval", show.percent_span),
+        ]
+    notes = ["Ranks are among the models, within each group. Turns are those of solved games."]
+    if any(row.interval is None for row in found.rows):
+        notes += [f"Intervals and ranks need games from {MIN_ROUNDS} independent rounds."]
+    title = f"{table_name(found.key)}, by {found.by}"
+    lines = [line_of(row) for row in found.rows]
+    return Sheet(title, columns, lines, notes, found.key._asdict() | {"by": found.by})
+
+
+def judging(results: Results) -> Iterator[Sheet]:
+    yield from map(accuracy, results.judge_checks)
+    columns = [
+        Column("table", "Table", label=True),
+        Column("polled", "Moves voted on", show.whole),
+        Column("split", "Panel split", show.percent),
+    ]
+    lines = [line_of(each, table=table_name(each.key)) for each in results.tables if each.polled]
+    notes = ["Of the moves on which two judges or more voted, the share where they differed."]
+    if lines:
+        yield Sheet("The panel in play", columns, lines, notes)
+
+
+def judging_notes(results: Results) -> list[str]:
+    """What `judging` has no sheet for, since a missing check is itself a finding."""
+    if not any(_players(table) for table in results.tables):
+        return []
+    notes = []
+    if not results.judge_checks:
+        notes += ["The judges were not checked against known answers in this run."]
+    if not any(table.polled for table in results.tables):
+        notes += ["No move had two votes, so the panel could not split."]
+    return notes
+
+
+def _scale(table: Table) -> str:
+    size = f"{counted(table.rounds, 'round')}, {counted(table.cards, 'card')}."
+    if table.par is None:
+        return f"{size} The score is the share solved."
+    return f"{size} A game scores 0 if lost, else min(1, {table.par} / turns)."
+
+
+def _players(table: Table) -> list[Row]:
+    return [row for row in table.rows if not row.model.startswith(BASELINE)]
+
+
+def _diagnosed(table: Table) -> list[Line]:
+    return [
+        line_of(
+            row.diagnosis,
+            model=row.model,
+            sight_interval=row.diagnosis.sight and row.diagnosis.sight.interval,
+        )
+        for row in _players(table)
+    ]

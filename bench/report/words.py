@@ -1,0 +1,71 @@
+"""What the report calls games, tables, outcomes and causes."""
+
+from collections.abc import Mapping
+
+from bench.records import (
+    GUESS_ARENA,
+    GUESS_WHO,
+    TWENTY_QUESTIONS,
+    Kind,
+    Outcome,
+    TableKey,
+    Turn,
+    Vote,
+)
+from bench.scoring.breakdowns import ALL
+from bench.scoring.summary import Cause
+
+NO_GAMES = "No game has finished yet."
+GAMES = {GUESS_WHO: "Guess Who", GUESS_ARENA: "GuessArena", TWENTY_QUESTIONS: "Twenty Questions"}
+OUTCOMES: Mapping[Outcome, str] = {
+    "solved": "solved",
+    "wrong_guess": "wrong guess",
+    "out_of_turns": "out of turns",
+    "gave_up": "gave up",
+}
+CAUSES: Mapping[Cause, str] = {
+    "flipped_secret": "Flipped the secret",
+    "guessed_too_early": "Guessed too early",
+    "guessed_wrong": "Guessed wrong",
+    "weak_questions": "Weak questions",
+    "ran_out": "Ran out of turns",
+    "wasted_turns": "Wasted its turns",
+    "gave_up": "Gave up",
+    "context_full": "Filled its context",
+    "unjudged": "Went unjudged",
+}
+_KINDS: Mapping[Kind, str] = {
+    "give_up": "gave up",
+    "foul": "against the rules",
+    "refusal": "a refusal",
+    "not_a_question": "not a question",
+    "cut_off": "cut off by the token budget",
+}
+
+
+def table_name(key: TableKey) -> str:
+    """The game and the deck, then whatever differs from the defaults."""
+    parts = [
+        "all decks" if key.deck == ALL else key.deck,
+        key.strategy if key.strategy != "basic" else "",
+        key.language if key.language not in ("english", ALL) else "",
+        f"{key.moves} moves" if key.moves != "free" else "",
+    ]
+    return f"{GAMES[key.game]}: {', '.join(filter(None, parts))}"
+
+
+def vote_words(vote: Vote) -> str:
+    if vote.answer is None:
+        return "abstained"
+    sure = vote.probabilities.get(vote.answer)
+    return vote.answer if sure is None else f"{vote.answer} {sure:.0%}"
+
+
+def remark(turn: Turn) -> str:
+    """What is unusual about a move, if anything."""
+    if turn.decided_by == "nobody":
+        return "unjudged: every judge abstained"
+    if turn.kind == "guess":
+        named = f" of {turn.guess}" if turn.guess else ""
+        return f"a guess{named}, decided by {'code' if turn.decided_by == 'code' else 'the judges'}"
+    return _KINDS.get(turn.kind, "")

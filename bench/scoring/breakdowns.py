@@ -1,0 +1,105 @@
+"""Results by a trait of the secret, or by language."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from bench.errors import unknown
+from bench.records import Run, TableKey
+from bench.scoring.intervals import Estimate, Interval, by_round, estimate
+from bench.scoring.lineup import Lineup, scores_of
+from bench.scoring.ranks import standings
+from bench.scoring.summary import Summary
+
+LANGUAGE = "language"
+ALL = "all"  # in a table's key, in place of what was taken together
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """One model's games in one group."""
+
+    group: str
+    model: str
+    games: int
+    solved: int
+    score: float
+    interval: Interval | None
+    rank: str | None  # among the models, in this group
+    success: float
+    success_interval: Interval | None
+    turns: float | None  # the mean of the solved games
+    turns_interval: Interval | None
+    gave_up: float
+    gave_up_interval: Interval | None
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    key: TableKey
+    by: str
+    rows: tuple[Slice, ...]
+
+
+def choices(run: Run) -> tuple[str, ...]:
+    """Everything that a run can be broken down by."""
+    traits = {name for deck in run.decks.values() for card in deck.values() for name in card.traits}
+    return tuple(sorted(traits | {LANGUAGE}))
+
+
+def chosen(by: Sequence[str], among: Sequence[str]) -> tuple[str, ...]:
+    """The names as the decks spell them, each once."""
+    spelling = {name.casefold(): name for name in among}
+    for name in by:
+        if name.casefold() not in spelling:
+            raise unknown("trait to break down by", name, among)
+    return tuple(dict.fromkeys(n if n in among else spelling[n.casefold()] for n in by))
+
+
+def break_down(run: Run, lineups: Sequence[Lineup], by: str) -> Iterator[Breakdown]:
+    rows: defaultdict[TableKey, list[Slice]] = defaultdict(list)
+    for lineup in lineups:
+        key = lineup.key
+        if by == LANGUAGE:
+            rows[key._replace(language=ALL)] += _slices(lineup, key.language, lineup.games)
+            continue
+        cards = run.decks[key.deck]
+        groups: defaultdict[str, dict[str, list[Summary]]] = defaultdict(dict)
+        for model, games in lineup.games.items():
+            for game in games:
+                if (trait := cards[game.secret].traits.get(by)) is not None:
+                    group = trait if isinstance(trait, str) else "yes" if trait else "no"
+                    groups[group].setdefault(model, []).append(game)
+        for group in sorted(groups):
+            rows[key] += _slices(lineup, group, groups[group])
+    return (Breakdown(key, by, tuple(slices)) for key, slices in rows.items())
+
+
+def _slices(lineup: Lineup, group: str, games: Mapping[str, Sequence[Summary]]) -> Iterator[Slice]:
+    def mean(values: list[tuple[int, float]], limits: Interval = (0, 1)) -> Estimate:
+        return estimate([by_round(values)], limits, lineup.independent)
+
+    samples = {model: [scores_of(games[model])] for model in games}
+    placed = standings(samples, lineup.contenders, lineup.independent)
+    for model, score in placed.scores.items():
+        played = games[model]
+        solved_in = [(game.round, float(game.finish.turns)) for game in played if game.solved]
+        turns = mean(solved_in, (1, math.inf)) if solved_in else None
+        success = mean([(game.round, game.solved) for game in played])
+        gave_up = mean([(game.round, game.finish.outcome == "gave_up") for game in played])
+        yield Slice(
+            group=group,
+            model=model,
+            games=len(played),
+            solved=len(solved_in),
+            score=score.value,
+            interval=score.interval,
+            rank=placed.ranks.get(model),
+            success=success.value,
+            success_interval=success.interval,
+            turns=turns.value if turns else None,
+            turns_interval=turns.interval if turns else None,
+            gave_up=gave_up.value,
+            gave_up_interval=gave_up.interval,
+        )

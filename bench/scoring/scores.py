@@ -1,0 +1,38 @@
+"""What a game is worth: the par score, and the GuessArena paper's score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench.records import GUESS_ARENA, TWENTY_QUESTIONS
+
+
+@dataclass(frozen=True, slots=True)
+class PaperScore:
+    paper_score: float
+    E: float  # the share solved
+    F: float  # speed
+    K: float  # no worse than trying the cards in turn
+
+
+def par(game: str, cards: int) -> int:
+    """The most turns that perfect play needs. In GuessArena the guess must be spoken."""
+    return (cards - 1).bit_length() + (game == GUESS_ARENA)
+
+
+def game_score(game: str, cards: int, solved: bool, turns: int) -> float:
+    if not solved or game == TWENTY_QUESTIONS:
+        return float(solved)
+    return min(1.0, par(game, cards) / max(1, turns))
+
+
+def paper_score(cards: int, games: int, solved_in: Sequence[int]) -> PaperScore:
+    """`solved_in` holds the turns of each solved game, its guess included."""
+    if not solved_in:
+        return PaperScore(0.0, 0.0, 0.0, 0.0)
+    at_random = (cards + 1) / 2
+    excess = (sum(solved_in) / len(solved_in) - at_random) / at_random
+    e = len(solved_in) / games
+    f = (1 - math.tanh(2 * excess)) / 2  # 1 / (1 + exp(4 excess)), which could overflow
+    k = math.exp(-max(0.0, excess))
+    return PaperScore((e + f + k) / 3, e, f, k)
