@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bench.records import BASELINE, END, INVALID, NO, YES, Game, Turn
 from bench.report.layout import print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
-from bench.report.words import NO_GAMES, OUTCOMES, remark, table_name, vote_words
+from bench.report.words import NO_GAMES, OUTCOMES, ending, remark, table_name, vote_words
 from bench.scoring.summary import secret_flipped_at
 
 LISTED = 40
@@ -28,12 +28,7 @@ def print_replay(game: Game) -> None:
             saw = f", for which it saw {turn.own_look}" if turn.own_look else ""
             print_paragraph(f"It flipped the secret, {game.secret}{saw}.", "bold red", _INDENT)
     print_line("")
-    ending = f"{OUTCOMES[game.outcome].capitalize()} after {counted(len(game.turns), 'turn')}"
-    if game.context_full:
-        ending += ": its own words filled its context"
-    elif len(standing) == 1:
-        ending += f", with {standing[0]} left standing"
-    print_paragraph(f"{ending}.", "bold")
+    print_paragraph(ending(game), "bold")
 
 
 def print_game_list(games: Iterable[Game]) -> None:

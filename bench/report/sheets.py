@@ -29,17 +29,18 @@ _PAPER_NOTE = (
 )
 
 
-def all_sheets(results: Results, by: Sequence[str], full: bool) -> Iterator[Sheet]:
+def all_sheets(results: Results, by: Sequence[str], full: bool) -> list[Sheet]:
     """In reading order. Without `full`, only what ends a run."""
-    asked_for = breakdowns(results, by)
-    for table in results.tables:
-        yield leaderboard(table)
-        if full:
-            yield from (*comparisons(table), *diagnoses(table))
-    yield from map(average, results.averages)
-    yield from gains(results.gains, by_deck=full)
-    yield from asked_for
-    yield from judging(results)
+    details = (head_to_head, differences, skills, faults, losses) if full else ()
+    sheets = [
+        *(make(table) for table in results.tables for make in (leaderboard, *details)),
+        *map(average, results.averages),
+        *gains(results.gains, by_deck=full),
+        *breakdowns(results, by),
+        *map(accuracy, results.judge_checks),
+        splits(results),
+    ]
+    return [sheet for sheet in sheets if sheet.lines]
 
 
 def leaderboard(table: Table) -> Sheet:
@@ -53,10 +54,6 @@ def leaderboard(table: Table) -> Sheet:
         notes += [_PAPER_NOTE]
     lines = [line_of(row, **(line_of(row.paper) if row.paper else {})) for row in table.rows]
     return Sheet(table_name(table.key), columns, lines, notes, table.key._asdict(), table.notes)
-
-
-def comparisons(table: Table) -> list[Sheet]:
-    return [sheet for sheet in (head_to_head(table), differences(table)) if sheet.lines]
 
 
 def head_to_head(table: Table) -> Sheet:
@@ -102,10 +99,6 @@ def differences(table: Table) -> Sheet:
         "the pairs, is under 0.05."
     )
     return Sheet("Paired differences", columns, lines, [note])
-
-
-def diagnoses(table: Table) -> list[Sheet]:
-    return [sheet for sheet in (skills(table), faults(table), losses(table)) if sheet.lines]
 
 
 def skills(table: Table) -> Sheet:
@@ -221,8 +214,7 @@ def breakdown(found: Breakdown) -> Sheet:
     return Sheet(title, columns, lines, notes, found.key._asdict() | {"by": found.by})
 
 
-def judging(results: Results) -> Iterator[Sheet]:
-    yield from map(accuracy, results.judge_checks)
+def splits(results: Results) -> Sheet:
     columns = [
         Column("table", "Table", label=True),
         Column("polled", "Moves voted on", show.whole),
@@ -230,12 +222,11 @@ def judging(results: Results) -> Iterator[Sheet]:
     ]
     lines = [line_of(each, table=table_name(each.key)) for each in results.tables if each.polled]
     notes = ["Of the moves on which two judges or more voted, the share where they differed."]
-    if lines:
-        yield Sheet("The panel in play", columns, lines, notes)
+    return Sheet("The panel in play", columns, lines, notes)
 
 
 def judging_notes(results: Results) -> list[str]:
-    """What `judging` has no sheet for, since a missing check is itself a finding."""
+    """Said where there is no sheet to show, since a missing check is itself a finding."""
     if not any(_players(table) for table in results.tables):
         return []
     notes = []

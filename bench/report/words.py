@@ -6,13 +6,17 @@ from bench.records import (
     GUESS_ARENA,
     GUESS_WHO,
     TWENTY_QUESTIONS,
+    Game,
     Kind,
     Outcome,
     TableKey,
     Turn,
     Vote,
 )
+from bench.report.sheet import counted
 from bench.scoring.breakdowns import ALL
+from bench.scoring.duels import Ending
+from bench.scoring.leaderboard import Table
 from bench.scoring.summary import Cause
 
 NO_GAMES = "No game has finished yet."
@@ -33,6 +37,12 @@ CAUSES: Mapping[Cause, str] = {
     "gave_up": "Gave up",
     "context_full": "Filled its context",
     "unjudged": "Went unjudged",
+}
+ENDINGS: Mapping[Ending, str] = {
+    "WIN": "it found its secret first",
+    "WRONG_GUESS": "it found its secret after the other went wrong",
+    "MAX_TURNS_REACHED": "both ran out of turns, and the smaller board wins if it holds its secret",
+    "DRAW": "neither found its secret",
 }
 _KINDS: Mapping[Kind, str] = {
     "give_up": "gave up",
@@ -69,3 +79,25 @@ def remark(turn: Turn) -> str:
         named = f" of {turn.guess}" if turn.guess else ""
         return f"a guess{named}, decided by {'code' if turn.decided_by == 'code' else 'the judges'}"
     return _KINDS.get(turn.kind, "")
+
+
+def ending(game: Game) -> str:
+    words = f"{OUTCOMES[game.outcome].capitalize()} after {counted(len(game.turns), 'turn')}"
+    last = game.turns[-1].board if game.turns and game.turns[-1].kind != "guess" else None
+    if game.context_full:
+        return f"{words}: its own words filled its context."
+    if last is not None and len(last) <= 1:
+        return f"{words}, with {last[0] if last else 'no card'} left standing."
+    return f"{words}."
+
+
+def finding(table: Table) -> str:
+    """What the ranks allow one to say about the top of a table, if there are any."""
+    ranked = [row.model for row in table.rows if row.rank]
+    if len(ranked) < 2:
+        return ""
+    close = [d.other for d in table.differences if d.model == ranked[0] and not d.clear]
+    if not close:
+        return f"{ranked[0]} is clearly ahead."
+    others = close[0] if len(close) == 1 else f"{len(close)} others"
+    return f"These games cannot tell {ranked[0]} from {others}."

@@ -1,0 +1,106 @@
+"""Where things go in the page's drawings. The template makes SVG of them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bench.records import BASELINE, GUESS_WHO
+from bench.report.sheet import Column, Line, Sheet
+from bench.scoring.leaderboard import Table
+
+WIDTH, HEIGHT = 440, 250
+LEFT, RIGHT, TOP, BOTTOM = 40, 430, 10, 212
+
+
+@dataclass(frozen=True, slots=True)
+class Whisker:
+    """An estimate and its interval, in percent of the drawing's width."""
+
+    low: float
+    value: float
+    high: float
+    zero: float | None  # where a difference changes sign
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    name: str
+    points: str
+    reference: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    title: str
+    note: str
+    curves: Sequence[Curve]
+    turns: Sequence[tuple[float, int]]  # x and label
+    levels: Sequence[tuple[float, str]]  # y and label
+
+
+def whisker(sheet: Sheet, column: Column, line: Line) -> Whisker:
+    """Shares and scores are drawn from 0 to 1, and differences on one scale around zero."""
+
+    def ends(line: Line) -> tuple[float, float, float]:
+        low, high = line[column.key] or (line[column.drawn],) * 2
+        return low, line[column.drawn], high
+
+    if column.drawn != "gap":
+        low, value, high = (round(100 * end, 1) for end in ends(line))
+        return Whisker(low, value, high, None)
+    reach = max(abs(end) for each in sheet.lines for end in ends(each)) or 1
+    low, value, high = (round(50 + 50 * end / reach, 1) for end in ends(line))
+    return Whisker(low, value, high, 50)
+
+
+def progress(table: Table) -> Chart:
+    """Cards standing by turn where there is a board, and otherwise games solved by turn."""
+    if table.key.game != GUESS_WHO:
+        solved = [(row.model, row.diagnosis.solved_by_turn) for row in table.rows]
+        levels = [(level / 4, f"{level / 4:.0%}") for level in range(5)]
+        note = "The share of games solved by each turn."
+        return _chart("Solved by turn", note, solved, levels, lambda share: share)
+    standing = [(f"{BASELINE}perfect", table.perfect_standing)] + [
+        (row.model, row.diagnosis.standing_by_turn)
+        for row in table.rows
+        if not row.model.startswith(BASELINE)
+    ]
+    sizes = [2**n for n in range(table.cards.bit_length()) if 2**n * 1.3 < table.cards]
+    note = (
+        "The mean over all hunts, on a scale where halving is a straight line. A hunt that flips "
+        "its secret stays at the last board that held it."
+    )
+    return _chart(
+        "Cards standing by turn",
+        note,
+        standing,
+        [(size, str(size)) for size in (*sizes, table.cards)],
+        lambda size: math.log(size, table.cards),
+    )
+
+
+def _chart(
+    title: str,
+    note: str,
+    series: Sequence[tuple[str, Sequence[float]]],
+    levels: Sequence[tuple[float, str]],
+    height: Callable[[float], float],
+) -> Chart:
+    last = max(1, *(len(values) - 1 for _, values in series))
+
+    def x(turn: int) -> float:
+        return round(LEFT + (RIGHT - LEFT) * turn / last, 1)
+
+    def y(value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * height(value), 1)
+
+    curves = [
+        Curve(
+            name,
+            " ".join(f"{x(n)},{y(values[min(n, len(values) - 1)])}" for n in range(last + 1)),
+            name.startswith(BASELINE),
+        )
+        for name, values in series
+    ]
+    turns = [(x(turn), turn) for turn in range(0, last + 1, math.ceil(last / 12))]
+    return Chart(title, note, curves, turns, [(y(level), label) for level, label in levels])

@@ -1,0 +1,114 @@
+"""The replays that a page holds, as the plain data that its script reads."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bench.records import BASELINE, Game, Run, TableKey, Turn
+from bench.report.words import CAUSES, ENDINGS, OUTCOMES, ending, remark, table_name, vote_words
+from bench.scoring.duels import duel, partner
+from bench.scoring.results import Results
+from bench.scoring.summary import Deal, Summary, secret_flipped_at, summarise
+
+MAX_GAMES = 1_500
+MAX_CHARACTERS = 4_000_000  # of reasoning, shared equally among the turns that have any
+_MAX_MOVE = 1_000
+
+
+def sample(run: Run, results: Results) -> list[Game]:
+    """Every game if they are few. Else the first deals of each table, by all of its models.
+
+    Deals are shuffled, so the first are as fair a sample as any. Duels are kept whole.
+    """
+    wanted: dict[TableKey, set[Deal]] = {}
+    for table in results.tables:
+        pairs = list(dict.fromkeys((number, seat // 2) for number, seat in table.deals))
+        kept = set(pairs[: max(1, MAX_GAMES // (2 * len(table.rows) * len(results.tables)))])
+        wanted[table.key] = {deal for deal in table.deals if (deal[0], deal[1] // 2) in kept}
+    place = {
+        (table.key, row.model): (first, second)
+        for first, table in enumerate(results.tables)
+        for second, row in enumerate(table.rows)
+    }
+    games = [
+        game
+        for game in run.games()
+        if (game.table, game.model) in place
+        and (results.games <= MAX_GAMES or (game.round, game.seat) in wanted[game.table])
+    ]
+
+    def order(game: Game) -> tuple[int, ...]:
+        table, row = place[game.table, game.model]
+        return (table, game.model.startswith(BASELINE), game.round, game.seat, row)
+
+    return sorted(games, key=order)
+
+
+def replay_data(run: Run, games: Sequence[Game]) -> dict[str, Any]:
+    summaries = {game.id: summarise(game, len(run.decks[game.deck])) for game in games}
+    hunts: dict[tuple[TableKey, int, int], list[Game]] = {}
+    for game in games:
+        if game.board and not game.model.startswith(BASELINE):
+            hunts.setdefault((game.table, game.round, game.seat), []).append(game)
+    reasoned = sum(bool(turn.reasoning) for game in games for turn in game.turns)
+    room = MAX_CHARACTERS // max(1, reasoned)
+    replays = []
+    for game in games:
+        opposite = hunts.get((game.table, game.round, partner(game.seat)), [])
+        rivals = [] if game.model.startswith(BASELINE) else opposite
+        duels = {
+            rival.id: duel(summaries[game.id].finish, summaries[rival.id].finish)
+            for rival in rivals
+            if rival.model != game.model
+        }
+        replays.append(_replay(game, summaries[game.id], room) | {"duels": duels})
+    pictured = sorted({game.deck for game in games if game.board})
+    return {
+        "games": replays,
+        "endings": ENDINGS,
+        "portraits": {deck: _portraits(run, deck) for deck in pictured},
+    }
+
+
+def _replay(game: Game, summary: Summary, room: int) -> dict[str, Any]:
+    places = {card: place for place, card in enumerate(game.board or ())}
+    return {
+        "id": game.id,
+        "table": table_name(game.table),
+        "deck": game.deck,
+        "model": game.model,
+        "round": game.round,
+        "secret": game.secret,
+        "outcome": OUTCOMES[game.outcome],
+        "ending": ending(game),
+        "cause": summary.cause and CAUSES[summary.cause],
+        "board": game.board,
+        "fatal": secret_flipped_at(game),
+        "turns": [_turn(turn, places, room) for turn in game.turns],
+    }
+
+
+def _turn(turn: Turn, places: Mapping[str, int], room: int) -> dict[str, Any]:
+    return {
+        "question": _clipped(turn.question, _MAX_MOVE),
+        "answer": turn.answer,
+        "remark": remark(turn),
+        "votes": [(vote.judge, vote.answer, vote_words(vote)) for vote in turn.votes],
+        "look": turn.own_look,
+        "reasoning": _clipped(turn.reasoning.strip(), room),
+        "standing": None if turn.board is None else [places[card] for card in turn.board],
+    }
+
+
+def _clipped(text: str, room: int) -> str:
+    if len(text) <= room:
+        return text
+    return f"{text[:room]}… [{len(text) - room:,} more characters; the replay command shows all]"
+
+
+def _portraits(run: Run, deck: str) -> list[tuple[str, str]]:
+    return [
+        (name, "data:image/jpeg;base64," + base64.b64encode(card.thumbnail()).decode())
+        for name, card in run.decks[deck].items()
+        if card.thumbnail
+    ]
