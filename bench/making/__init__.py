@@ -1,1 +1,1 @@
-"""New decks: drawn, from an image model, from pictures, from documents."""
+"""New decks: generated portraits, the user's pictures, terms from documents. And their checks."""

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from bench.decks.board import contact_sheet
 from bench.decks.deck import Deck
 from bench.decks.loading import load_deck, write_deck
 from bench.decks.names import loose
@@ -53,5 +55,14 @@ def publish(deck: Deck, out: Path) -> Deck:
             image = out / f"{number:02}-{loose(card.name)[:40]}{card.image.suffix}"
             card = replace(card, image=shutil.copyfile(card.image, image))
         cards.append(card)
-    write_deck(replace(deck, cards=tuple(cards)), out)
+    if deck.has_images:
+        (out / CONTACT_SHEET).write_bytes(contact_sheet(cards))
+    write_deck(replace(deck, cards=tuple(cards), provenance=_for_toml(deck.provenance)), out)
     return load_deck(out)
+
+
+def _for_toml(value: Any) -> Any:
+    """The value without its nulls, which TOML cannot hold."""
+    if isinstance(value, dict):
+        return {key: _for_toml(each) for key, each in value.items() if each is not None}
+    return [_for_toml(each) for each in value] if isinstance(value, list) else value

@@ -12,7 +12,7 @@ from resvg_py import svg_to_bytes
 from bench.decks.deck import Card, Deck
 from bench.decks.pictures import PORTRAIT_SIDE
 from bench.making.folder import drafts_in, publish
-from bench.making.plan import SKINS, Person, plan_people, questions_for
+from bench.making.portraits.plan import SKINS, Person, plan_people, questions_for
 
 CREDIT = (
     "Avataaars by Pablo Stanley (https://avataaars.com/), free for personal and commercial use; "

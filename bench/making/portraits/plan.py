@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bench.errors import UserError
-from bench.making.first_names import MEN, WOMEN
+from bench.making.portraits.first_names import MEN, WOMEN
 from bench.records import Trait
 
 MIN_CARDS, MAX_CARDS = 8, 96

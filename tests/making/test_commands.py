@@ -1,0 +1,66 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from bench.cli.deck import app
+from bench.decks.loading import load_deck
+from bench.errors import UserError
+
+
+def deck(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_drawn_with_default_options_is_the_default_deck(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    printed = deck("portraits", "--drawn", "--out", "my $deck")
+    *command, folder = shlex.split(printed.splitlines()[-1])
+    assert command == ["python", "-m", "bench", "run", "--game", "guess-who", "--deck"]
+    made, classic = load_deck(folder), load_deck("classic")
+    assert made.hash == classic.hash
+    assert "Pablo Stanley" in made.credit
+    assert (tmp_path / "my $deck" / "contact-sheet.jpg").read_bytes().startswith(b"\xff\xd8")
+
+
+def test_drawn_refuses_the_options_that_it_would_ignore(tmp_path):
+    with pytest.raises(UserError, match="--drawn takes no --theme"):
+        deck("portraits", "--drawn", "--theme", "pirates", "--out", tmp_path)
+
+
+def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "diffusers", None)
+    with pytest.raises(UserError, match=r"pip install.*\[flux\]"):
+        deck("portraits", "--out", tmp_path)
+
+
+def test_list_names_the_default_deck():
+    assert ["classic", "portraits", "24", "Drawn", "portraits"] in map(
+        str.split, deck("list").splitlines()
+    )
+
+
+def test_check_passes_the_default_deck():
+    printed = " ".join(deck("check", "classic").split())
+    assert "Is this person wearing glasses? 12 12 0" in printed
+    assert printed.endswith("any card in 5 or fewer. No problems found.")
+
+
+def test_check_names_terms_that_only_punctuation_tells_apart(tmp_path):
+    (tmp_path / "terms.txt").write_text("C\nC++\nRust\n")
+    assert "apart: C and C++." in deck("check", tmp_path / "terms.txt")
+
+
+def test_show_prints_names_as_text(tmp_path):
+    (tmp_path / "terms.txt").write_text("[bold]x[/bold]\n\x1b[2Jy\n")
+    printed = deck("show", tmp_path / "terms.txt")
+    assert "[bold]x[/bold]" in printed
+    assert "\x1b" not in printed
+
+
+def test_commands_that_use_no_model_load_no_torch():
+    modules = "bench.cli.deck, bench.making.showing, bench.making.importing"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
