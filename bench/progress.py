@@ -22,7 +22,7 @@ class Advance(Protocol):
 
 @contextmanager
 def progress(
-    description: str, total: int, requests: Callable[[], int] | None = None
+    description: str, total: int, requests: Callable[[], int] | None = None, quiet: bool = False
 ) -> Iterator[Advance]:
     """Yields a function to call for each finished step. `requests` counts those sent so far."""
     began, done, sent_before = time.monotonic(), 0, requests() if requests else 0
@@ -50,6 +50,9 @@ def progress(
         while not ended.wait(_SECONDS_BETWEEN_LINES):
             tell(f"{description}: {figures()}")
 
+    if quiet:
+        yield advance
+        return
     ended = threading.Event()
     try:
         if err.is_terminal:

@@ -26,7 +26,8 @@ class Card:
 
     def names(self, language: str) -> tuple[str, ...]:
         """Every name that the card goes by in a game in `language`, its own first."""
-        return (self.name, *self.aliases.get(language, ()), *self.aliases.get(ANY_LANGUAGE, ()))
+        lists = (self.aliases.get(each, ()) for each in (language, ANY_LANGUAGE, "english"))
+        return tuple(dict.fromkeys((self.name, *(alias for each in lists for alias in each))))
 
     @cached_property
     def image_hash(self) -> str:

@@ -17,6 +17,12 @@ def shared_cache_path() -> Path:
     return cache_folder() / "replies.sqlite"
 
 
+def choose_cache(path: str | Path | None, no_cache: bool) -> Path | None:
+    if path and no_cache:
+        raise UserError("Give --cache or --no-cache, not both.")
+    return None if no_cache else Path(path or shared_cache_path()).expanduser()
+
+
 class Cache:
     """With no path, replies last until `close`, in a temporary file."""
 
@@ -28,11 +34,12 @@ class Cache:
             self._db = sqlite3.connect(path or "", timeout=60, isolation_level=None)
             self._db.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply BLOB) WITHOUT ROWID"
+                "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply BLOB)"
+                " WITHOUT ROWID"
             )
         except (OSError, sqlite3.Error) as error:
             raise UserError(
-                f"Cannot open the cache {path}: {error}. Name another with --cache, or use --no-cache."
+                f"Cannot open the cache {path}: {error}. Name another with --cache."
             ) from None
 
     def get(self, key: bytes) -> bytes | None:

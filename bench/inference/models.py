@@ -79,7 +79,7 @@ class ModelSpec(Strict):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All about the model that can change a reply, wherever it lies and however it is placed."""
+        """All that can change the model's replies, and nothing about its placement."""
         unrelated = {"source", "family", "tested", "vision", "concurrency", "key_variable", "vllm"}
         movable = self.kind == "folder" or (self.kind == "server" and self.card.revision)
         return {

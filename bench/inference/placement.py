@@ -111,7 +111,7 @@ def _in_waves(gpus: Sequence[Gpu], judges: Sequence[Need], players: Sequence[Nee
     }
     groups = _pack(gpus, usable, judges, share_cards=True)
     groups += [group for need in players for group in _pack(gpus, usable, [need], False)]
-    places = {}
+    places: dict[str, Place] = {}
     for wave, group in enumerate(groups):
         _replicate(gpus, usable, group, taken=set())
         places |= _allot(group, _room(usable, group), wave)

@@ -76,7 +76,10 @@ class LocalEngine:
 
         batcher = self._batcher or self._load()
         taken = self._waiting[:]
-        tell = partial(loop.call_soon_threadsafe, _settle)
+
+        def tell(future: "asyncio.Future[Any]", reply: object) -> None:
+            loop.call_soon_threadsafe(_settle, future, reply)
+
         batcher.answer([Job(model, request, partial(tell, to)) for model, request, to in taken])
         del self._waiting[: len(taken)]
 

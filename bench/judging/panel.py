@@ -1,0 +1,52 @@
+"""Several judges, and their vote."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench.errors import Failure
+from bench.inference.dispatcher import Model
+from bench.inference.requests import Choose, ContextFull
+from bench.records import INVALID, Vote
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    answer: str | None  # None if every judge abstained
+    votes: tuple[Vote, ...]
+
+
+class Panel:
+    def __init__(self, judges: Sequence[Model]) -> None:
+        self.judges = sorted(judges, key=lambda judge: judge.label)
+
+    def without(self, player: Model) -> "Panel":
+        """A judge sits out its own games, unless there is no other."""
+        others = [judge for judge in self.judges if judge.spec.weights != player.spec.weights]
+        return Panel(others or self.judges or [player])
+
+    async def rule(self, question: Choose) -> Ruling:
+        asked = [(judge, judge.choose(question)) for judge in self.judges]
+        votes = []
+        for judge, verdict in asked:
+            try:
+                chosen = await verdict
+            except ContextFull as error:
+                raise Failure(f"A question is too long for {judge.label}: {error}") from None
+            votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
+        return Ruling(majority(votes), tuple(votes))
+
+
+def majority(votes: Sequence[Vote]) -> str | None:
+    """The most votes, then the larger summed probability, then Invalid."""
+    counts = Counter(vote.answer for vote in votes if vote.answer)
+    if len(counts) < 2:
+        return next(iter(counts), None)
+
+    def support(word: str) -> tuple[int, float]:
+        shares = (vote.probabilities.get(word, vote.answer == word) for vote in votes)
+        return counts[word], round(math.fsum(shares), 6)
+
+    first, second = sorted(counts, key=support, reverse=True)[:2]
+    return INVALID if support(first) == support(second) else first

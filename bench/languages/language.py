@@ -1,0 +1,118 @@
+"""A language's prompts, answer words and patterns. `english.toml` explains each key."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined, Template
+
+from bench.errors import unknown
+from bench.files import Strict, read_toml, validate
+
+ENGLISH = "english"
+_FOLDER = Path(__file__).parent
+_JINJA = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+class _Patterns(Strict):
+    guess_label: str
+    question_label: str
+    guesses: list[str]
+    lead_in: str
+    article: str
+    question: str
+    give_up: str
+    refusal: str
+    foul: list[str]
+    alternatives: str
+    comparison: str
+
+
+class _Prompts(Strict):
+    twenty_questions: str
+    guess_arena: str
+    reason_first: str
+    last_turn: str
+    judge: str
+
+
+class _File(Strict):
+    answers: dict[str, str]
+    spellings: dict[str, list[str]]
+    guess: str
+    guided_question: str
+    guided_guess: str
+    patterns: _Patterns
+    prompts: _Prompts
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    name: str
+    file: _File
+    spellings: tuple[tuple[str, str], ...]
+    guess_label: re.Pattern[str]
+    question_label: re.Pattern[str]
+    guesses: tuple[re.Pattern[str], ...]
+    article: re.Pattern[str]
+    question: re.Pattern[str]
+    give_up: re.Pattern[str]
+    refusal: re.Pattern[str]
+    foul: re.Pattern[str]
+    alternatives: re.Pattern[str]
+    comparison: re.Pattern[str]
+
+
+def language_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+@cache
+def load_language(name: str) -> Language:
+    """Models fall back on English in any game, so its patterns are understood in every language."""
+    if name not in language_names():
+        raise unknown("language", name, language_names())
+    file = _read(name)
+    both = [file.patterns] if name == ENGLISH else [file.patterns, _read(ENGLISH).patterns]
+
+    def either(key: str, form: str = "{}") -> re.Pattern[str]:
+        found = (getattr(patterns, key) for patterns in both)
+        joined = "|".join(each if isinstance(each, str) else "|".join(each) for each in found)
+        return re.compile(form.format(f"(?:{joined})"), re.IGNORECASE)
+
+    label = r"{}[\s*_#\d]*[:：][\s*_]*"
+    return Language(
+        name=name,
+        file=file,
+        spellings=tuple((said, word) for word, all_ in file.spellings.items() for said in all_),
+        guess_label=either("guess_label", label),
+        question_label=either("question_label", label),
+        guesses=tuple(
+            re.compile(rf"(?:(?:{each.lead_in})\W+)*(?:{form})")
+            for each in both
+            for form in each.guesses
+        ),
+        article=either("article", "^{}"),
+        question=either("question"),
+        give_up=either("give_up"),
+        refusal=either("refusal"),
+        foul=either("foul"),
+        alternatives=either("alternatives"),
+        comparison=either("comparison"),
+    )
+
+
+def fill(template: str, **values: object) -> str:
+    return _compiled(template).render(values).strip()
+
+
+@cache
+def _compiled(template: str) -> Template:
+    return _JINJA.from_string(template)
+
+
+@cache
+def _read(name: str) -> _File:
+    path = _FOLDER / f"{name}.toml"
+    return validate(_File, read_toml(path), path)

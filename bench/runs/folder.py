@@ -1,0 +1,133 @@
+"""A run's folder. Playing only appends to it, so a crash costs no finished game."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from bench.decks.deck import Deck
+from bench.decks.loading import load_deck, write_deck
+from bench.errors import UserError
+from bench.files import write_whole
+from bench.records import Audit, Game, Sitting
+from bench.runs.manifest import FILE, Manifest, read_manifest
+
+GAMES_FILE, CHECKS_FILE, SITTINGS_FILE = "games.jsonl", "checks.jsonl", "sittings.jsonl"
+RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+
+T = TypeVar("T")
+
+
+class _Played(msgspec.Struct):
+    id: str
+    model: str
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.parent if path.name == FILE else path
+        self._appending: dict[str, int] = {}
+        self._write_error: OSError | None = None
+
+    def manifest(self) -> Manifest:
+        if not self.is_run:
+            raise UserError(f"{self.path} is not a run's folder: it has no {FILE}.")
+        return read_manifest(self.path / FILE)
+
+    @property
+    def is_run(self) -> bool:
+        return (self.path / FILE).is_file()
+
+    def deck(self, name: str) -> Deck:
+        return load_deck(self.path / "decks" / name)
+
+    def games(self) -> Iterator[Game]:
+        return self._read(GAMES_FILE, Game)
+
+    def game(self, id_: str) -> Game:
+        for game in self._read(GAMES_FILE, Game, holding=msgspec.json.encode(id_)):
+            if game.id == id_:
+                return game
+        raise UserError(f"{self.path} has no game {id_!r}. `replay` with no id lists its games.")
+
+    def played(self) -> dict[str, str]:
+        """The model of each finished game, by the game's id."""
+        return {game.id: game.model for game in self._read(GAMES_FILE, _Played)}
+
+    def audits(self) -> list[Audit]:
+        return list(self._read(CHECKS_FILE, Audit))
+
+    def sittings(self) -> list[Sitting]:
+        return list(self._read(SITTINGS_FILE, Sitting))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder for writing. The lock goes with the process, even after `kill -9`."""
+        ours = (GAMES_FILE, CHECKS_FILE, RESULTS_FILE, REPORT_FILE, "decks")
+        if not self.is_run and (found := [name for name in ours if (self.path / name).exists()]):
+            raise UserError(f"{self.path} has a {found[0]} that is not a run's. Use another --out.")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock", timeout=0)
+            lock.acquire()
+        except Timeout:
+            raise UserError(f"Another run is using {self.path}. Wait, or use --out.") from None
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            raise UserError(f"Cannot keep a run in {self.path}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            for file in self._appending.values():
+                os.fsync(file)
+                os.close(file)
+            self._appending.clear()
+            lock.release()
+
+    def save(self, manifest: Manifest, decks: Sequence[Deck], fresh: bool) -> None:
+        """`fresh` says that no game has been played, so what an earlier attempt left is void."""
+        write_whole(self.path / FILE, manifest.model_dump_json(indent=2) + "\n")
+        if fresh:
+            (self.path / CHECKS_FILE).unlink(missing_ok=True)
+        for deck in decks:
+            if fresh or not (self.path / "decks" / deck.name / "deck.toml").exists():
+                write_deck(deck, self.path / "decks" / deck.name)
+
+    def append(self, record: Game | Audit | Sitting) -> None:
+        if self._write_error:  # the file may end in half a line, which has to stay the last
+            raise self._write_error
+        name = {Game: GAMES_FILE, Audit: CHECKS_FILE, Sitting: SITTINGS_FILE}[type(record)]
+        line = memoryview(msgspec.json.encode(record) + b"\n")
+        try:
+            file = self._appending.get(name) or self._open(name)
+            while line:
+                line = line[os.write(file, line) :]
+        except OSError as error:
+            self._write_error = error
+            raise
+
+    def _open(self, name: str) -> int:
+        path = self.path / name
+        file = self._appending[name] = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        with path.open("rb") as lines:
+            os.ftruncate(file, sum(len(line) for line in lines if line.endswith(b"\n")))
+        return file
+
+    def _read(self, name: str, shape: type[T], holding: bytes = b"") -> Iterator[T]:
+        """A last line with no end was torn by a crash, and is dropped."""
+        path, decoder = self.path / name, msgspec.json.Decoder(shape)
+        if not path.exists():
+            return
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.endswith(b"\n") and holding in line and not line.isspace():
+                    try:
+                        yield decoder.decode(line)
+                    except msgspec.DecodeError as error:
+                        raise UserError(
+                            f"{path}, line {number} is damaged ({error}). Delete that line, and "
+                            "run the same command again."
+                        ) from None

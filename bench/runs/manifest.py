@@ -1,0 +1,138 @@
+"""A run's manifest: everything that decides its games, and how two of them differ."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any
+
+import psutil
+from pydantic import Field
+
+from bench.errors import UserError
+from bench.files import Strict, read_text, validate
+from bench.inference.gpus import find_gpus
+from bench.inference.models import ModelSpec
+from bench.records import FORMAT
+from bench.runs.suites import MAX_ROUNDS, Moves
+
+SELF = "self"
+FILE = "manifest.json"
+
+_DeckName = Annotated[str, Field(pattern=r"^[^/\\]*[^/\\.][^/\\]*$")]  # one folder of the run's
+_LISTS = {"decks", "strategies", "languages"}
+
+
+class GameSettings(Strict):
+    decks: list[_DeckName]
+    models: list[str]  # labels
+    judges: list[str]
+    strategies: list[str] = ["basic"]
+    languages: list[str] = []  # none: each deck's own
+    rounds: Annotated[int, Field(le=MAX_ROUNDS)] | None = None  # None: whole passes, 10 or more
+    secrets: Annotated[int, Field(ge=1)] = 8
+    seed: int = 0
+    max_turns: int | None = None  # None: the game's own limit for the deck
+    moves: Moves = "free"
+    temperature: float = 0.7
+    max_tokens: int | None = None
+    thinking: bool = False
+
+
+class Settings(Strict):
+    name: str
+    engine: str
+    batch_invariant: bool = False
+    games: dict[str, GameSettings]
+
+
+class Manifest(Strict):
+    format: int = FORMAT
+    suite: Settings
+    models: dict[str, ModelSpec]  # players and judges, by label
+    decks: dict[_DeckName, str]  # hashes
+    prompts: dict[str, str]  # hashes, by game and language
+    versions: dict[str, str] = {}
+    hardware: dict[str, Any] = {}
+
+    @property
+    def short_hash(self) -> str:
+        """Of all that a folder's games share: not players, rounds, cache or placement."""
+        judges = {label for game in self.suite.games.values() for label in game.judges} - {SELF}
+        # Revisions are left out, so that the same command finds its folder when a model moves on.
+        cards = {label: self.models[label].card.source for label in judges}
+        return digest([self.shared(), cards])[:8]
+
+    def shared(self, tables: bool = True) -> dict[str, Any]:
+        """The settings that games must agree in. Without `tables`, not which tables there are."""
+        free = {"models", "rounds"} | (set() if tables else _LISTS)
+        games = {name: game.model_dump(exclude=free) for name, game in self.suite.games.items()}
+        return {
+            **({"games": sorted(games)} if tables else {}),
+            "engine": self.suite.engine,
+            "batch_invariant": self.suite.batch_invariant,
+            **games,
+            "deck": self.decks,
+            "prompts": self.prompts,
+        }
+
+
+def differences(old: Manifest, new: Manifest, tables: bool = True) -> list[str]:
+    """Each thing that both have, and in which they differ so that a game could change."""
+    found = list(compare(old.shared(tables), new.shared(tables)))
+    for label in sorted(old.models.keys() & new.models.keys()):
+        before, after = old.models[label].identity, new.models[label].identity
+        keys = before | after
+        was, now = ({key: each.get(key, "unset") for key in keys} for each in (before, after))
+        if changes := list(compare(was, now)):
+            local = new.models[label].kind == "folder" and before["revision"] != after["revision"]
+            found.append(f"the {'weights of' if local else 'model'} {label}: {changes[0]}")
+    return found
+
+
+def compare(old: Mapping[str, Any], new: Mapping[str, Any], path: str = "") -> Iterator[str]:
+    for key in sorted(old.keys() & new.keys()):
+        before, after = old[key], new[key]
+        nested = isinstance(before, dict) and isinstance(after, dict)
+        if nested and not key.endswith("options"):
+            yield from compare(before, after, f"{path}{key} ")
+        elif before != after:
+            yield f"{path}{key} was {_brief(before)}, and is now {_brief(after)}"
+
+
+def digest(content: object) -> str:
+    text = json.dumps(content, sort_keys=True, default=lambda model: model.model_dump())
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        data = json.loads(read_text(path))
+    except ValueError as error:
+        raise UserError(f"{path} is not a run's manifest: {error}") from None
+    if isinstance(data, dict) and data.get("format") != FORMAT:
+        raise UserError(
+            f"{path} has format {data.get('format')}, not {FORMAT}. Upgrade guessbench."
+        )
+    return validate(Manifest, data, path)
+
+
+def this_machine() -> dict[str, Any]:
+    """The `versions` and `hardware` of a manifest."""
+    versions = {"python": platform.python_version()}
+    for name in ("guessbench", "outlines-core", "pillow", "torch", "transformers", "vllm"):
+        for found in metadata.distributions(name=name):
+            versions.setdefault(name, found.version)
+    hardware = {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cores": psutil.cpu_count(),
+        "gpus": [gpu.name for gpu in find_gpus()],
+    }
+    return {"versions": versions, "hardware": hardware}
+
+
+def _brief(value: object) -> str:
+    is_hash = isinstance(value, str) and len(value) in (40, 64) and value.isalnum()
+    return str(value)[:12] if is_hash else json.dumps(value, ensure_ascii=False)

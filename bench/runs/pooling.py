@@ -1,0 +1,72 @@
+"""One or more runs' folders as one set of records."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from bench.decks.deck import Card
+from bench.decks.pictures import jpeg, read_picture
+from bench.errors import UserError
+from bench.records import CardFacts, Entrant, Game, Rules, Run
+from bench.runs.folder import Folder
+from bench.runs.manifest import differences
+
+_THUMBNAIL_SIDE = 200
+
+
+def load_run(paths: Sequence[Path]) -> Run:
+    """Pool runs whose games would be the same had they been played in one. Else refuse."""
+    # A game that two folders hold counts once, and from the same one whatever their order.
+    unique = {(folder := Folder(path)).path.resolve(): folder for path in paths}
+    folders = [unique[path] for path in sorted(unique)]
+    manifests = {folder: folder.manifest() for folder in folders}
+    for one, other in itertools.combinations(folders, 2):
+        if found := differences(manifests[one], manifests[other], tables=False):
+            raise UserError(f"{one.path} and {other.path} cannot be pooled: {'; '.join(found)}.")
+
+    def games() -> Iterator[Game]:
+        seen = set()
+        for game in itertools.chain.from_iterable(folder.games() for folder in folders):
+            if game.id not in seen:
+                seen.add(game.id)
+                yield game
+
+    homes = {name: folder for folder in folders for name in manifests[folder].decks}
+    # A check that was repeated, on resuming or in another folder, replaces the earlier one.
+    audits = {
+        (audit.role, audit.subject, *(vote.judge for vote in audit.items[0].votes)): audit
+        for folder in folders
+        for audit in folder.audits()
+    }
+    first = manifests[folders[0]]
+    return Run(
+        name=first.suite.name,
+        folders=tuple(str(folder.path) for folder in folders),
+        games=games,
+        rules={
+            name: Rules(tuple(game.judges), game.secrets, game.seed, game.temperature)
+            for manifest in manifests.values()
+            for name, game in manifest.suite.games.items()
+        },
+        decks={
+            name: {card.name: _facts(card) for card in folder.deck(name).cards}
+            for name, folder in homes.items()
+        },
+        entrants={
+            label: Entrant(model.weights, model.family)
+            for manifest in manifests.values()
+            for label, model in manifest.models.items()
+        },
+        audits=tuple(audits[key] for key in sorted(audits)),
+        sittings=tuple(sitting for folder in folders for sitting in folder.sittings()),
+        manifest=first.model_dump(mode="json", exclude_defaults=False),
+    )
+
+
+def _facts(card: Card) -> CardFacts:
+    return CardFacts(card.traits, partial(_thumbnail, card.image) if card.image else None)
+
+
+def _thumbnail(image: Path) -> bytes:
+    return jpeg(read_picture(image, _THUMBNAIL_SIDE), quality=80)
