@@ -38,13 +38,14 @@ function fillFilters() {
 function listGames() {
   const fits = (game) => FILTERS.every((name) => ["", game[name]].includes($(name).value));
   const listed = data.games.filter(fits);
-  $("matches").textContent = `${listed.length.toLocaleString("en")} of ${games.size.toLocaleString("en")} games`;
+  const [some, all] = [listed.length, games.size].map((count) => count.toLocaleString("en"));
+  $("matches").textContent = `${some} of ${all} games`;
   $("games").replaceChildren(...listed.map(entry));
   $("viewer").hidden = !listed.length;
   return listed;
 }
 
-function entry(game) {
+function entry(game, index, listed) {
   const anchor = element(
     "a",
     "",
@@ -53,9 +54,9 @@ function entry(game) {
     element("small", "", `${game.model} · round ${game.round}`),
   );
   anchor.href = link({ game: game.id });
-  anchor.title = game.table;
   anchor.dataset.id = game.id;
-  return element("li", "", anchor);
+  const heading = game.table !== listed[index - 1]?.table && element("h4", "", game.table);
+  return element("li", "", heading, anchor);
 }
 
 function markInList(game) {
@@ -128,7 +129,7 @@ function logLine(owner, turn, number) {
     "li",
     fatal ? "fatal" : "",
     element("span", "", `${number}`),
-    element("bdi", "", turn.question || "(no move)", fatal && element("span", "alarm", "Flipped the secret")),
+    element("bdi", "", turn.question, fatal && element("span", "alarm", "Flipped the secret")),
     element("span", `answer ${turn.answer}`, turn.answer),
   );
   line.addEventListener("click", () => {
@@ -179,8 +180,9 @@ function describe(game, played) {
   const ending = over && element("p", game.cause ? "lost" : "won", game.ending + cause);
   if (!played) return [ending || element("p", "note", "No move yet.")];
   const turn = game.turns[played - 1];
+  const look = turn.look ? `: its own look at ${game.secret} said ${turn.look}` : "";
   return [
-    element("p", "question", turn.question || "(no move)"),
+    element("p", "question", turn.question),
     element(
       "div",
       "votes",
@@ -190,8 +192,7 @@ function describe(game, played) {
         element("span", `chip vote ${answer ?? ""}`, `${judge}: ${words}`),
       ),
     ),
-    played === game.fatal &&
-      element("p", "alarm", `Flipped the secret${turn.look ? `: its own look at ${game.secret} said ${turn.look}` : ""}.`),
+    played === game.fatal && element("p", "alarm", `Flipped the secret${look}.`),
     turn.reasoning && element("div", "reasoning", turn.reasoning),
     ending,
   ];

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bench.records import BASELINE, END, INVALID, NO, YES, Game, Turn
 from bench.report.layout import print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
-from bench.report.words import NO_GAMES, OUTCOMES, ending, remark, table_name, vote_words
+from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, vote_words
 from bench.scoring.summary import secret_flipped_at
 
 LISTED = 40
@@ -25,8 +25,8 @@ def print_replay(game: Game) -> None:
             _print_flips(standing, turn.board)
             standing = turn.board
         if number == fatal:
-            saw = f", for which it saw {turn.own_look}" if turn.own_look else ""
-            print_paragraph(f"It flipped the secret, {game.secret}{saw}.", "bold red", _INDENT)
+            saw = f": its own look at {game.secret} said {turn.own_look}" if turn.own_look else ""
+            print_paragraph(f"Flipped the secret{saw}.", "bold red", _INDENT)
     print_line("")
     print_paragraph(ending(game), "bold")
 
@@ -68,7 +68,7 @@ def print_game_list(games: Iterable[Game]) -> None:
 
 
 def _print_move(number: int, turn: Turn) -> None:
-    print_paragraph(turn.question or "(no move)", "bold", _INDENT, hang=f"{number:>2}. ")
+    print_paragraph(turn.question or NO_MOVE, "bold", _INDENT, hang=f"{number:>2}. ")
     if turn.reasoning.strip():
         print_paragraph(f"Reasoning: {turn.reasoning.strip()}", "dim italic", _INDENT)
     why = remark(turn)

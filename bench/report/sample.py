@@ -5,7 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bench.records import BASELINE, Game, Run, TableKey, Turn
-from bench.report.words import CAUSES, ENDINGS, OUTCOMES, ending, remark, table_name, vote_words
+from bench.report.words import (
+    CAUSES,
+    ENDINGS,
+    NO_MOVE,
+    OUTCOMES,
+    ending,
+    remark,
+    table_name,
+    vote_words,
+)
 from bench.scoring.duels import duel, partner
 from bench.scoring.results import Results
 from bench.scoring.summary import Deal, Summary, secret_flipped_at, summarise
@@ -90,7 +99,7 @@ def _replay(game: Game, summary: Summary, room: int) -> dict[str, Any]:
 
 def _turn(turn: Turn, places: Mapping[str, int], room: int) -> dict[str, Any]:
     return {
-        "question": _clipped(turn.question, _MAX_MOVE),
+        "question": _clipped(turn.question or NO_MOVE, _MAX_MOVE),
         "answer": turn.answer,
         "remark": remark(turn),
         "votes": [(vote.judge, vote.answer, vote_words(vote)) for vote in turn.votes],

@@ -20,6 +20,7 @@ from bench.scoring.leaderboard import Table
 from bench.scoring.summary import Cause
 
 NO_GAMES = "No game has finished yet."
+NO_MOVE = "(no move)"
 GAMES = {GUESS_WHO: "Guess Who", GUESS_ARENA: "GuessArena", TWENTY_QUESTIONS: "Twenty Questions"}
 OUTCOMES: Mapping[Outcome, str] = {
     "solved": "solved",
