@@ -33,10 +33,10 @@ def imported_deck(folder: Path, out: Path, traits: Path | None = None) -> Deck:
     questions = trait_questions(cards, traits) if traits else {}
     with drafts_in(out) as drafts, ThreadPoolExecutor(_READERS) as readers:
         # Only pixels are copied: a photo's EXIF can say where and when it was taken.
-        shrunk = list(readers.map(read_picture, pictures))
-        for number, picture in enumerate(shrunk):
-            cards[number] = replace(cards[number], image=drafts / f"{number}.jpg")
-            (drafts / f"{number}.jpg").write_bytes(jpeg(picture))
+        for number, shrunk in enumerate(list(readers.map(read_picture, pictures))):
+            copy = drafts / f"{number}.jpg"
+            copy.write_bytes(jpeg(shrunk))
+            cards[number] = replace(cards[number], image=copy)
         provenance = {"command": "deck import"}
         deck = Deck(out.name, "portraits", tuple(cards), questions=questions, provenance=provenance)
         return publish(deck, out)

@@ -49,8 +49,8 @@ def test_check_passes_the_default_deck():
 
 
 def test_check_names_terms_that_only_punctuation_tells_apart(tmp_path):
-    (tmp_path / "terms.txt").write_text("C\nC++\nRust\n")
-    assert "apart: C and C++." in deck("check", tmp_path / "terms.txt")
+    (tmp_path / "terms.txt").write_text("re-sign\nresign\nC\nC++\n")
+    assert "apart: re-sign and resign." in deck("check", tmp_path / "terms.txt")
 
 
 def test_show_prints_names_as_text(tmp_path):

@@ -6,7 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.making.documents.reading import Document, Page
-from bench.making.documents.units import SHORTLIST, UNIT_TOKENS, Unit, cut, retrieve, stretches
+from bench.making.documents.units import (
+    SHORTLIST,
+    UNIT_TOKENS,
+    Unit,
+    cut,
+    retrieve,
+    spaced,
+    stretches,
+)
 
 seeded = settings(derandomize=True, max_examples=50, deadline=None)
 
@@ -71,4 +79,4 @@ def test_retrieval_finds_the_topic_all_through_and_embeds_only_a_shortlist():
     ],
 )
 def test_a_term_is_found_as_whole_words_where_the_script_has_words(text, term, times):
-    assert Unit("", text).mentions(term) == times
+    assert spaced(text).count(spaced(term)) == times

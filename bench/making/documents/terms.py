@@ -11,7 +11,7 @@ import numpy as np
 
 from bench.decks.names import loose, unaccented
 from bench.making.documents.embedder import Vectors
-from bench.making.documents.units import Unit
+from bench.making.documents.units import Unit, spaced
 
 MAX_WORDS, MAX_LENGTH = 5, 60
 
@@ -28,10 +28,10 @@ def distinct(proposed: Iterable[str]) -> list[str]:
 
 def evidence(term: str, retrieved: Sequence[Unit], everything: Sequence[Unit]) -> list[Unit]:
     """The two units that say most about the term, and none if the documents do not contain it."""
-    folded = unaccented(term)
+    phrase = spaced(term)
     for units in (retrieved, everything):
-        if found := [unit for unit in units if unit.mentions(folded)]:
-            return sorted(found, key=lambda unit: -unit.mentions(folded))[:2]
+        if found := [unit for unit in units if phrase in unit.spaced]:
+            return sorted(found, key=lambda unit: -unit.spaced.count(phrase))[:2]
     return []
 
 

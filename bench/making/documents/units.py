@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bench.decks.names import is_letter, unaccented
+from bench.decks.names import words
 from bench.making.documents.embedder import Vectors
 from bench.making.documents.reading import Document
 from bench.progress import progress
@@ -18,7 +18,7 @@ SHORTLIST = 8  # units embedded for each passage, so that the cost does not grow
 
 _WINDOW = 8 * UNIT_TOKENS  # characters that are tokenised to find the end of one unit
 _BREAKS = (re.compile(r"[.!?]\s|[。！？।]"), re.compile(r"\s"))
-_MIN_LETTERS = 0.65  # below this share, a unit is a table of contents, a listing or figures
+_MIN_LETTERS = 0.65  # below this share, a unit is a table of contents or a listing
 
 
 @dataclass(frozen=True)
@@ -27,22 +27,21 @@ class Unit:
     text: str
 
     @cached_property
-    def folded(self) -> str:
-        return unaccented(self.text)
+    def spaced(self) -> str:
+        return spaced(self.text)
 
-    def mentions(self, term: str) -> int:
-        """How often the folded `term` occurs, as whole words where its script has words."""
-        if term not in self.folded:
-            return 0
-        text = f" {self.folded} "
-        return sum(
-            not _one_word(text[match.start() - 1], term[0])
-            and not _one_word(term[-1], text[match.end()])
-            for match in re.finditer(re.escape(term), text)
-        )
+    @property
+    def is_prose(self) -> bool:
+        letters = len(self.spaced) - self.spaced.count(" ")
+        return letters >= _MIN_LETTERS * len(self.text)
 
 
 Passage = tuple[Unit, ...]  # a retrieved unit between its neighbours
+
+
+def spaced(text: str) -> str:
+    """Each word between spaces, so that `in` and `count` find whole words only."""
+    return f" {' '.join(words(text))} "
 
 
 def cut(documents: Sequence[Document], token_ends: Callable[[str], list[int]]) -> list[list[Unit]]:
@@ -69,13 +68,12 @@ def retrieve(
 ) -> list[Passage]:
     """Divide the documents into `count` stretches, and take from each what is nearest the topic."""
     (aim,) = embed([topic])
-    words = unaccented(topic)
-    trigrams = {words[start : start + 3] for start in range(max(1, len(words) - 2))}
-    prose = [list(filter(_is_prose, units)) or units for units in documents]
+    trigrams = set(re.findall("(?=(...))", spaced(topic)))
+    prose = [[unit for unit in units if unit.is_prose] or units for units in documents]
     parts, passages = stretches(prose, count), []
     with progress("Retrieving passages", len(parts)) as advance:
         for units in parts:
-            shared = [sum(trigram in unit.folded for trigram in trigrams) for unit in units]
+            shared = [sum(trigram in unit.spaced for trigram in trigrams) for unit in units]
             places = heapq.nlargest(SHORTLIST, range(len(units)), key=shared.__getitem__)
             best = places[int(np.argmax(embed([units[at].text for at in places]) @ aim))]
             start = max(0, min(best - 1, len(units) - 3))
@@ -111,12 +109,3 @@ def _pieces(text: str, token_ends: Callable[[str], list[int]]) -> Iterator[str]:
         if piece := window[:size].strip():
             yield piece
         start += size
-
-
-def _is_prose(unit: Unit) -> bool:
-    return sum(map(is_letter, unit.text)) >= _MIN_LETTERS * len(unit.text)
-
-
-def _one_word(left: str, right: str) -> bool:
-    # Scripts without case, such as Chinese, Thai or Arabic, do not set every word off by spaces.
-    return all(each.isdigit() or each.upper() != each.lower() for each in (left, right))

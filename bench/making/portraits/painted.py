@@ -116,7 +116,7 @@ def _draw(
 
 async def _check(order: Commission, deck: Deck, cards: Sequence[Card]) -> list[frozenset[str]]:
     async with open_models(order.judges, engine=order.engine, vision=True) as judges:
-        if len(cards) == len(deck.cards):
+        if len(cards) == len(deck.cards):  # a redraw of some has the same judges
             await check_judges(judges, None)
         return await unconfirmed_traits(judges, deck, cards)
 

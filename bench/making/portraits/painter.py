@@ -50,8 +50,8 @@ def choose_offload(part_bytes: Sequence[int], free: int) -> Offload:
 def place(pipeline: Any, free: int) -> Offload:
     """Put the pipeline on a GPU with `free` bytes, or leave it on the CPU if that is 0."""
     pipeline.set_progress_bar_config(disable=True)
-    if hasattr(vae := getattr(pipeline, "vae", None), "enable_slicing"):
-        vae.enable_slicing()  # decoding a whole batch at once takes more memory than painting it
+    if hasattr(pipeline.components.get("vae"), "enable_slicing"):
+        pipeline.vae.enable_slicing()  # decoding a whole batch takes more memory than painting it
     if not free:
         return "none"
     parts = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]

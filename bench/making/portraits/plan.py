@@ -100,10 +100,11 @@ def questions_for(people: Sequence[Person]) -> dict[str, str]:
 
 def _balanced_looks(count: int, dice: random.Random) -> list[Look]:
     """Take, each time, the look that the deck is shortest of."""
-    faces = list(itertools.product((False, True), repeat=3))
+    both = (False, True)
+    faces = list(itertools.product(both, both, both))
     spare = [Look(*face, hat_colour=colour) for face in faces for colour in _HAT_COLOURS] + [
         Look(*face, hair=colour, long_hair=long)
-        for face, colour, long in itertools.product(faces, _HAIR_COLOURS, (False, True))
+        for face, colour, long in itertools.product(faces, _HAIR_COLOURS, both)
     ]
     dice.shuffle(spare)
     taken: Counter[object] = Counter()
