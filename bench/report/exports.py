@@ -14,7 +14,6 @@ from bench.report import sheets
 from bench.report.layout import one_line
 from bench.report.sheet import Line, Sheet, line_of
 from bench.report.words import NO_GAMES
-from bench.scoring.breakdowns import chosen
 from bench.scoring.leaderboard import Row, Table
 from bench.scoring.results import Results
 
@@ -26,9 +25,8 @@ def export(
     results: Results, format: Literal["json", "csv", "markdown"], by: Sequence[str] = ()
 ) -> str:
     """CSV is one table: the leaderboards, or with `by` the breakdowns. It ends with a newline."""
-    chosen(by, results.breakdown_choices)
     if format == "json":
-        return as_json(as_dict(results))
+        return as_json(as_dict(results.broken_down(by)))
     if format == "csv":
         return _csv(
             sheets.breakdowns(results, by) if by else [*map(sheets.leaderboard, results.tables)]
@@ -47,6 +45,7 @@ def as_dict(results: Results) -> dict[str, Any]:
         gains=[*map(_keyed, results.gains)],
         breakdowns=[*map(_keyed, results.breakdowns)],
     )
+    del content["lineups"]
     return plain({"format": FORMAT, **content})
 
 
@@ -61,7 +60,7 @@ def as_json(content: Line) -> str:
 
 
 def _keyed(record: Any, **more: Any) -> dict[str, Any]:
-    fields = dict(line_of(record, **more))
+    fields = line_of(record, **more)
     return {**fields.pop("key")._asdict(), **fields}
 
 
@@ -72,7 +71,7 @@ def _table(table: Table) -> Line:
 
 
 def _row(row: Row, game: str) -> Line:
-    fields = dict(line_of(row, **(line_of(row.paper) if row.paper else {})))
+    fields = line_of(row, **(line_of(row.paper) if row.paper else {}))
     del fields["paper"]
     if game != GUESS_WHO:
         del fields["rating"]

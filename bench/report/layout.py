@@ -50,6 +50,10 @@ def print_sheet(sheet: Sheet) -> None:
     print_line("")
 
 
+def fits(sheet: Sheet) -> bool:
+    return not _too_wide([_strip(sheet, column) for column in sheet.filled], gap=1)
+
+
 def print_line(text: str, style: str = "") -> None:
     terminal.out.print(Text(one_line(text), style), soft_wrap=True)
 

@@ -13,7 +13,7 @@ from bench.report.sample import replay_data, sample
 from bench.scoring.results import Results
 
 _HERE = Path(__file__).parent
-_COLOURS = 8  # as many as page.css has
+_COLOURS = 12  # as many as page.css has
 
 
 def render_page(run: Run, results: Results) -> str:

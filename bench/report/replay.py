@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
 from bench.records import BASELINE, END, INVALID, NO, YES, Game, Turn
-from bench.report.layout import print_line, print_paragraph, print_sheet
+from bench.report.layout import fits, print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
 from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, vote_words
 from bench.scoring.summary import secret_flipped_at
@@ -64,7 +64,14 @@ def print_game_list(games: Iterable[Game]) -> None:
     notes = ["Add an id to this command to see that game."]
     if more := total - len(first):
         notes.insert(0, f"And {more:,} more, whose ids are in games.jsonl.")
-    print_sheet(Sheet(counted(total, "game"), columns, lines, notes))
+    sheet = Sheet(counted(total, "game"), columns, lines, notes)
+    if fits(sheet):
+        print_sheet(sheet)
+        return
+    for game in first:
+        print_line(game.id, "bold")
+        print_paragraph(f"{game.model}, {game.secret}. {ending(game)}", "", _INDENT)
+    print_paragraph(" ".join(notes), "dim")
 
 
 def _print_move(number: int, turn: Turn) -> None:

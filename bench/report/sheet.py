@@ -46,7 +46,7 @@ def is_baseline(line: Line) -> bool:
     return str(line.get("model")).startswith(BASELINE)
 
 
-def line_of(record: Any, **more: Any) -> Line:
+def line_of(record: Any, **more: Any) -> dict[str, Any]:
     """The fields of a dataclass, as they are."""
     return {name: getattr(record, name) for name in record.__dataclass_fields__} | more
 

@@ -10,7 +10,7 @@ from bench.report.audit_sheets import accuracy
 from bench.report.sheet import Column, Line, Sheet, counted, line_of
 from bench.report.words import CAUSES, table_name
 from bench.scoring.across import Average, Gain
-from bench.scoring.breakdowns import ALL, Breakdown, chosen
+from bench.scoring.breakdowns import ALL, Breakdown, break_down
 from bench.scoring.intervals import MIN_ROUNDS
 from bench.scoring.leaderboard import Row, Table
 from bench.scoring.results import Results
@@ -173,7 +173,7 @@ def gains(found: Sequence[Gain], by_deck: bool) -> Iterator[Sheet]:
     for key, group in groups.items():
         columns = [
             _MODEL,
-            Column("deck", "Deck", label=True),
+            Column("deck", "Deck", lambda deck: "average" if deck == ALL else deck, label=True),
             Column("basic", "basic", show.thousandths),
             replace(_SCORE, title=key.strategy),
             Column("gap", "Gain", show.signed),
@@ -186,9 +186,7 @@ def gains(found: Sequence[Gain], by_deck: bool) -> Iterator[Sheet]:
 
 
 def breakdowns(results: Results, by: Sequence[str]) -> list[Sheet]:
-    """`by` must have been given to `score` too."""
-    names = chosen(by, results.breakdown_choices)
-    return [breakdown(each) for name in names for each in results.breakdowns if each.by == name]
+    return [breakdown(each) for each in break_down(results.lineups, by)]
 
 
 def breakdown(found: Breakdown) -> Sheet:

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.errors import unknown
-from bench.records import Run, TableKey
+from bench.records import TableKey
 from bench.scoring.intervals import Estimate, Interval, by_round, estimate
 from bench.scoring.lineup import Lineup, scores_of
 from bench.scoring.ranks import standings
 from bench.scoring.summary import Summary
 
 LANGUAGE = "language"
-ALL = "all"  # in a table's key, in place of what was taken together
+ALL = "*"  # in a table's key, in place of what was taken together
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,33 +42,34 @@ class Breakdown:
     rows: tuple[Slice, ...]
 
 
-def choices(run: Run) -> tuple[str, ...]:
-    """Everything that a run can be broken down by."""
-    traits = {name for deck in run.decks.values() for card in deck.values() for name in card.traits}
-    return tuple(sorted(traits | {LANGUAGE}))
-
-
-def chosen(by: Sequence[str], among: Sequence[str]) -> tuple[str, ...]:
-    """The names as the decks spell them, each once."""
-    spelling = {name.casefold(): name for name in among}
+def break_down(lineups: Sequence[Lineup], by: Sequence[str]) -> list[Breakdown]:
+    """By each of the names in `by`, in any case. An unknown one is the user's mistake."""
+    traits = {name for lineup in lineups for card in lineup.traits.values() for name in card}
+    choices = sorted(traits | {LANGUAGE})
     for name in by:
-        if name.casefold() not in spelling:
-            raise unknown("trait to break down by", name, among)
-    return tuple(dict.fromkeys(n if n in among else spelling[n.casefold()] for n in by))
+        if name.casefold() not in map(str.casefold, choices):
+            raise unknown("trait to break down by", name, choices)
+    wanted = [choice for choice in choices if choice.casefold() in map(str.casefold, by)]
+    return [each for name in wanted for each in _by(lineups, name)]
 
 
-def break_down(run: Run, lineups: Sequence[Lineup], by: str) -> Iterator[Breakdown]:
+def unasked(lineups: Sequence[Lineup]) -> list[Breakdown]:
+    """By language where there are several, and by region where cards have one."""
+    several = [e for e in _by(lineups, LANGUAGE) if len({row.group for row in e.rows}) > 1]
+    return [*several, *_by(lineups, "region")]
+
+
+def _by(lineups: Sequence[Lineup], by: str) -> Iterator[Breakdown]:
     rows: defaultdict[TableKey, list[Slice]] = defaultdict(list)
     for lineup in lineups:
         key = lineup.key
         if by == LANGUAGE:
             rows[key._replace(language=ALL)] += _slices(lineup, key.language, lineup.games)
             continue
-        cards = run.decks[key.deck]
         groups: defaultdict[str, dict[str, list[Summary]]] = defaultdict(dict)
         for model, games in lineup.games.items():
             for game in games:
-                if (trait := cards[game.secret].traits.get(by)) is not None:
+                if (trait := lineup.traits[game.secret].get(by)) is not None:
                     group = trait if isinstance(trait, str) else "yes" if trait else "no"
                     groups[group].setdefault(model, []).append(game)
         for group in sorted(groups):

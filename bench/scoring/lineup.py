@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bench.records import BASELINE, GUESS_WHO, Run, TableKey
+from bench.records import BASELINE, GUESS_WHO, Run, TableKey, Trait
 from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
 from bench.scoring.summary import Deal, Summary
 
@@ -15,6 +15,7 @@ MAX_UNJUDGED = 0.05
 class Lineup:
     key: TableKey
     cards: int
+    traits: Mapping[str, Mapping[str, Trait]]  # by card
     games: Mapping[str, Sequence[Summary]]  # by model, on the shared deals, in the order dealt
     deals: tuple[Deal, ...]
     left_out: Mapping[str, int]  # games on other deals, by model
@@ -76,6 +77,7 @@ def line_up(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]]) ->
     return Lineup(
         key=key,
         cards=cards,
+        traits={name: card.traits for name, card in run.decks[key.deck].items()},
         games={model: kept for model, kept in games.items() if kept},
         deals=tuple(sorted(deals)),
         left_out=left_out,

@@ -55,11 +55,16 @@ def test_a_range_of_ranks_is_two_numbers_in_csv_and_not_a_date():
 
 
 def test_csv_by_a_trait_holds_the_breakdown():
-    rows = read_csv(export(score(played_run(), ["glasses"]), "csv", ["glasses"]))
+    rows = read_csv(export(RESULTS, "csv", ["glasses"]))
     assert {(row["by"], row["group"], row["games"]) for row in rows} == {
         ("glasses", "yes", "24"),
         ("glasses", "no", "24"),
     }
+
+
+def test_json_adds_the_breakdowns_asked_for_to_the_usual_ones():
+    content = json.loads(export(RESULTS, "json", ["glasses", "region"]))
+    assert [each["by"] for each in content["breakdowns"]] == ["region", "glasses"]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1"])

@@ -91,12 +91,15 @@ def test_a_replay_shows_the_votes_the_flips_and_the_fatal_turn(screen):
     assert "Wrong guess after 2 turns, with Beo left standing." in second
 
 
-def test_the_list_of_games_is_bounded_and_says_how_many_more_there_are(screen):
-    games = [game(round=number) for number in range(100, 0, -1)]
+@pytest.mark.parametrize("model", ["a", LONG])
+def test_the_list_of_games_is_bounded_and_says_how_many_more_there_are(screen, model):
+    games = [game(model, number) for number in range(100, 0, -1)]
     print_game_list(iter(games))
     text = screen()
     assert [each.round for each in games if each.id in text] == list(range(40, 0, -1))
     assert "60 more" in text
+    assert text.count(f" {model}") >= 40
+    assert max(map(len, text.splitlines())) <= 80
 
 
 def test_an_audit_shows_every_judge_the_panel_and_their_mistakes(screen):

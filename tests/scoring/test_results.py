@@ -147,7 +147,7 @@ def test_gains_are_averaged_over_decks():
         games += plays("a", 5, table, turns=12)
         games += plays("a", 5, table._replace(strategy="knowledge"), turns=turns)
     gains = {gain.key.deck: gain.gain for gain in score(run_of(games)).gains}
-    assert gains == {"finance": 0.5, "law": 0, "all": 0.25}
+    assert gains == {"finance": 0.5, "law": 0, "*": 0.25}
 
 
 def test_a_breakdown_shows_the_region_where_a_model_gives_up():

@@ -34,10 +34,7 @@ def per_game_interval_covers(games, truth):
     return abs(mean - truth) <= 1.96 * (variance / len(games)) ** 0.5
 
 
-@pytest.mark.parametrize(
-    ("players", "rounds", "skill"), [(2, 5, 0.5), (2, 10, 0.5), (2, 10, 0.75), (4, 10, 0.5)]
-)
-def test_intervals_cover_the_truth_and_equal_players_are_rarely_told_apart(players, rounds, skill):
+def simulate(players, rounds, skill):
     chance, truth = random.Random(0), skill * statistics.fmean(SOLVED_SCORES)
     covered = gaps_covered = told_apart = per_game = 0
     for _ in range(RUNS):
@@ -54,7 +51,22 @@ def test_intervals_cover_the_truth_and_equal_players_are_rarely_told_apart(playe
         f"{covered / RUNS:.1%}, differences covered {gaps_covered / RUNS:.1%}, told apart "
         f"{told_apart / RUNS:.1%}, per-game intervals covered {per_game / RUNS:.1%}"
     )
-    assert 0.92 <= covered / RUNS <= 0.98
-    assert 0.92 <= gaps_covered / RUNS <= 0.98
-    assert told_apart / RUNS <= 0.065
-    assert per_game / RUNS < 0.85  # or the games are too independent to show anything
+    return [count / RUNS for count in (covered, gaps_covered, told_apart, per_game)]
+
+
+@pytest.mark.parametrize(
+    ("players", "rounds", "skill"), [(2, 5, 0.5), (2, 10, 0.5), (2, 10, 0.75), (4, 10, 0.5)]
+)
+def test_intervals_cover_the_truth_and_equal_players_are_rarely_told_apart(players, rounds, skill):
+    covered, gaps_covered, told_apart, per_game = simulate(players, rounds, skill)
+    assert 0.92 <= covered <= 0.98
+    assert 0.92 <= gaps_covered <= 0.98
+    assert told_apart <= 0.065
+    assert per_game < 0.85  # or the games are too independent to show anything
+
+
+@pytest.mark.parametrize(("rounds", "least"), [(10, 0.85), (30, 0.92)])
+def test_near_the_end_of_the_scale_ranks_hold_but_intervals_need_more_rounds(rounds, least):
+    covered, _, told_apart, _ = simulate(2, rounds, 0.9)
+    assert covered >= least
+    assert told_apart <= 0.065
