@@ -86,7 +86,7 @@ class ModelSpec(Strict):
             **self.card.model_dump(exclude=unrelated, exclude_defaults=True),
             **{key: value for key, value in self.card.vllm.items() if "dtype" in key},
             "source": self.weights if movable else self.card.source,
-            "revision": self.revision,
+            "revision": self.revision or self.card.revision,
             **({"base": self.base.identity} if self.base else {}),
         }
 

@@ -1,6 +1,7 @@
 """The event loop's side of the in-process engine. Torch is imported only when weights load."""
 
 import asyncio
+import os
 import platform
 import threading
 from collections.abc import Awaitable, Callable
@@ -72,9 +73,9 @@ class LocalEngine:
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:
         """On the thread: answer everything that is waiting when its turn comes."""
+        batcher = self._batcher or self._load()
         from bench.inference.local.batches import Job
 
-        batcher = self._batcher or self._load()
         taken = self._waiting[:]
 
         def tell(future: "asyncio.Future[Any]", reply: object) -> None:
@@ -84,6 +85,9 @@ class LocalEngine:
         del self._waiting[: len(taken)]
 
     def _load(self) -> "Batcher":
+        # Read when torch is imported. Its threads otherwise spin for milliseconds after each step,
+        # and slow everything severalfold as soon as another program wants a core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "5000")
         from bench.inference.local.batches import Batcher
         from bench.inference.local.loading import load
 

@@ -83,7 +83,7 @@ class Forward:
 
     def _call(self, cache: Any, **inputs: Any) -> torch.Tensor:
         logits: torch.Tensor = self._network(
-            **on_device(self._network, inputs), past_key_values=cache, use_cache=True
+            **on_device(self._network, inputs), cache=cache, use_cache=True
         ).logits
         return logits
 

@@ -1,6 +1,7 @@
 """Weights and their processor, loaded with accelerate."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -60,8 +61,21 @@ def load(model: ModelSpec) -> Loaded:
     )
     if missing := sorted(found["missing_keys"]):
         raise ValueError(f"its files lack {len(missing)} tensors, such as {missing[0]}")
+    if not accelerated and network.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        _multiply_with_onednn(network)
     processor = processors.from_pretrained(folder, trust_remote_code=False)
     return Loaded(network.eval(), processor, model.card)
+
+
+def _multiply_with_onednn(network: torch.nn.Module) -> None:
+    """The same arithmetic as torch's default, MKL, which runs at half speed on AMD processors."""
+
+    def forward(layer: torch.nn.Linear, inputs: torch.Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, layer.weight, layer.bias, "none", [], "")
+
+    for layer in network.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.forward = partial(forward, layer)  # type: ignore[method-assign, assignment]
 
 
 def _load_adapter(network: Any, model: ModelSpec, name: str) -> None:

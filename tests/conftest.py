@@ -1,0 +1,57 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.scripted import sensible
+from tests.stand_in import StandIn
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GENAI_API_KEY", "BENCH_API_KEY")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's cache, keys, GPUs or current folder."""
+    monkeypatch.setenv("BENCH_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    for key in KEYS:
+        monkeypatch.delenv(key, raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def server():
+    with StandIn(sensible) as running:
+        yield running
+
+
+@pytest.fixture
+def outside_data():
+    """A folder of data that may not be committed."""
+    if not (folder := os.environ.get("BENCH_TEST_DATA")):
+        pytest.skip("BENCH_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture
+def checkpoint(tmp_path):
+    """Makes a folder that looks like a model until its weights are loaded."""
+
+    def make(name, gigabytes=0.001, vision=True, **config):
+        folder = tmp_path / name
+        folder.mkdir(exist_ok=True)
+        config = {"model_type": "llama", "num_hidden_layers": 28, "num_key_value_heads": 4} | config
+        config |= {"vision_config": {}} if vision else {}
+        (folder / "config.json").write_text(json.dumps({"num_attention_heads": 32} | config))
+        (folder / "chat_template.jinja").write_text("{{ messages }}")
+        with (folder / "model.safetensors").open("wb") as weights:
+            weights.write(name.encode())
+            weights.truncate(int(gigabytes * 1e9))
+        return folder
+
+    return make

@@ -1,0 +1,107 @@
+import io
+from collections import Counter
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from bench.decks.board import board_picture, contact_sheet
+from bench.decks.deck import Card
+from bench.decks.loading import load_deck, shipped_decks, write_deck
+from bench.decks.pictures import read_picture
+from bench.errors import UserError
+from tests.scripted import CLASSIC
+
+
+def saved(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("d.txt", "edge cache\nC++\n"),
+        ("d.txt", "\ufeff edge   cache \r\n\r\nC++\r\n \r\n"),
+        ("d.txt", '[\n "edge cache",\n "C++"\n]'),
+        ("d.json", '["edge cache", "C++"]'),
+        ("d.csv", "name\nedge cache\nC++\n"),
+        ("d.CSV", "My terms;\n\nNote;Name\n;edge cache\n;\n;C++\n"),
+        ("d.txt", "name\tnote\nedge cache\t\nC++\t\n"),
+    ],
+)
+def test_a_list_is_the_same_deck_however_it_was_saved(tmp_path, name, text):
+    deck = load_deck(saved(tmp_path, name, text))
+    assert [card.name for card in deck.cards] == ["edge cache", "C++"]
+    assert deck.hash == load_deck(saved(tmp_path, "clean.txt", "edge cache\nC++")).hash
+
+
+def test_other_columns_become_traits(tmp_path):
+    text = "name,Region,Alive,aliases\ncat,Asia,YES,kitty|puss\nrock,asia,no,\n"
+    cat, rock = load_deck(saved(tmp_path, "d.csv", text)).cards
+    assert (cat.traits, rock.traits["region"]) == ({"region": "Asia", "alive": True}, "Asia")
+    assert cat.names("french") == ("cat", "kitty", "puss")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("d.txt", "Pelé\nMessi\n\npele\n", r"line 1.*line 4"),
+        ("d.txt", "\n", "0 cards"),
+        ("d.txt", "\nalone\n", r"1 card \(line 2\)"),
+        ("d.txt", '["a", "b"', "not a valid JSON list"),
+        ("d.csv", "term\na\nb\n", "header row with: name"),
+        ("d.csv", "name,region\n,Asia\n", "line 2: the name is empty"),
+        ("d.toml", '[[cards]]\nnmae = "a"', "unknown key 'cards.1.nmae'"),
+        ("d.toml", 'cards = [{name="a", image="a.png"}, {name="b"}]', "a.png is missing"),
+        ("d.toml", 'cards = [{name="a", image="../a.png"}, {name="b"}]', "in the deck's folder"),
+        ("d.txt", "\n".join(map(str, range(10_001))), "from 2 to 10,000"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_deck_is_refused_with_its_cause(tmp_path, name, text, message):
+    with pytest.raises(UserError, match=message):
+        load_deck(saved(tmp_path, name, text))
+
+
+@pytest.mark.parametrize("name", shipped_decks())
+def test_a_deck_that_is_written_reads_back_the_same(tmp_path, name):
+    write_deck(load_deck(name), tmp_path / name)
+    assert load_deck(tmp_path / name).hash == load_deck(name).hash
+
+
+@pytest.mark.parametrize("name", ["things", "celebrities"])
+def test_the_open_decks_are_spread_evenly_over_regions(name):
+    assert set(Counter(card.traits["region"] for card in load_deck(name).cards).values()) == {26}
+
+
+def test_pictures_are_shown_upright_and_on_white(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (40, 20), "red").save(tmp_path / "phone.jpg", exif=exif)
+    Image.new("RGBA", (8, 8), (0, 0, 0, 0)).save(tmp_path / "webp.jpg", "WEBP", lossless=True)
+    Image.new("CMYK", (8, 8), (0, 255, 255, 0)).save(tmp_path / "cmyk.jpg")
+    Image.new("I;16", (8, 8), 32768).save(tmp_path / "deep.png")
+    assert read_picture(tmp_path / "phone.jpg").size == (20, 40)
+    assert read_picture(tmp_path / "webp.jpg").getpixel((0, 0)) == (255, 255, 255)
+    assert read_picture(tmp_path / "cmyk.jpg").getpixel((0, 0)) == pytest.approx((255, 0, 0), abs=3)
+    assert read_picture(tmp_path / "deep.png").getpixel((0, 0)) == (128, 128, 128)
+
+
+@pytest.mark.parametrize(("count", "columns"), [(8, 4), (23, 6), (96, 11)])
+def test_each_card_of_a_board_is_in_its_place_and_flipped_ones_are_blank(tmp_path, count, columns):
+    cards = [Card(f"Name{n}", tmp_path / f"{n}.png") for n in range(count)]
+    for n, card in enumerate(cards):
+        Image.new("RGB", (64, 64), (2 * n, 255 - 2 * n, 40)).save(card.image)
+    board = np.asarray(Image.open(io.BytesIO(board_picture(cards, cards[1:]).jpeg())))
+    centres = [board[160 * (n // columns) + 60, 128 * (n % columns) + 64] for n in range(count)]
+    expected = [(0x59, 0x63, 0x6F)] + [(2 * n, 255 - 2 * n, 40) for n in range(1, count)]
+    assert np.abs(np.array(centres, int) - expected).max() <= 4
+
+
+def test_a_boards_digest_follows_its_content():
+    cards = CLASSIC.cards
+    same = load_deck("classic").cards
+    assert board_picture(cards, cards) == board_picture(same, same)
+    assert board_picture(cards, cards) != board_picture(cards[::-1], cards)
+    assert board_picture(cards, cards).jpeg() == contact_sheet(cards)
