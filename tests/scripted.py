@@ -43,7 +43,7 @@ def _coin(*facts):
 def sensible(asked):
     """Judges who know the default deck, and players whose moves follow from prompt and seed.
 
-    Players mix common questions with ones of their own, so that some requests repeat and most don't.
+    Players mix common questions with ones of their own, so that only some requests repeat.
     """
     texts = asked.texts
     if card := _cards_by_url().get(asked.picture):

@@ -52,7 +52,7 @@ class ModelSpec(Strict):
     @property
     def weights(self) -> str:
         """Equal for two specs exactly when they are the same model."""
-        if self.kind == "folder":
+        if self.kind == "folder" and self.revision:
             return f"sha256:{self.revision}"
         # A bare served name, such as "default", says nothing without its server.
         served = self.kind == "server" and ("/" in self.address[0] or self.card.revision)

@@ -60,11 +60,11 @@ class Runner:
         for spec in lineup.players:
             for table in schedule.waiting[spec.label]:
                 await self._check_judges(self._judges(table), table)
-        with progress("Games", schedule.total, lambda: self._fleet.sent) as advance:
-            for label in (label for label in schedule.waiting if label in BASELINES):
-                for fixture in schedule.fixtures(label):
-                    self._folder.append(_play_baseline(fixture))
-                    advance()
+        for label in (label for label in schedule.waiting if label in BASELINES):
+            for fixture in schedule.fixtures(label):
+                self._folder.append(_play_baseline(fixture))
+        total = sum(sum(schedule.waiting[spec.label].values()) for spec in lineup.players)
+        with progress("Games", total, lambda: self._fleet.sent, quiet=not total) as advance:
             shifts = lineup.shifts()
             for shift, following in zip(shifts, [*shifts[1:], []], strict=False):
                 for spec in (*shift, *following):

@@ -166,7 +166,8 @@ def test_background_is_for_the_player_and_descriptions_are_for_the_judge():
         assert ("LORE" in judged, "HIDDEN" in judged) == (False, True)
 
 
-PIECES = [card.name for card in DECK.cards] + [
+WORDS = ["Guess:", "Is it", "?", ",", "or", "\n", "End", "<think>", ".", "**", "the"]
+PIECES = [card.name for card in DECK.cards] + WORDS
     "Guess:",
     "Is",
     "it",

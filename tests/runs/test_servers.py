@@ -49,7 +49,7 @@ def test_a_server_that_crashes_or_hangs_is_restarted_and_no_game_is_lost(run, ev
 
 
 def test_restarts_are_bounded_and_the_other_players_finish(run, events):
-    with pytest.raises(bench.Failure, match="doomed.*restarted 3 times"):
+    with pytest.raises(bench.Failure, match=r"doomed.*restarted 3 times"):
         run("doomed", "player", rounds=3)
     assert [name for name, _ in events("start")] == ["judge", *["doomed"] * 4, "player"]
     assert [game["model"] for game in games("run").values()].count("player") == 24

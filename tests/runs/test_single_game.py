@@ -9,7 +9,7 @@ from tests.stand_in import StandIn
 
 def talking(*moves, verdict="Yes."):
     def answer(asked):
-        return verdict if "The secret:" in asked.texts[0] else moves[len(asked.texts) // 2]
+        return verdict if "Invalid" in asked.texts[0] else moves[len(asked.texts) // 2]
 
     return StandIn(answer, vllm=False)
 

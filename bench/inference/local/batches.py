@@ -47,6 +47,8 @@ class Batcher:
         free = torch.cuda.mem_get_info(device)[0] if on_cuda else psutil.virtual_memory().available
         # Other models load later, and need room too.
         self._budget = free // 3 if on_cuda else min(free // 4, 2 * 2**30)
+        # A picture takes a CPU a second or more, and replies should not all wait for the last.
+        self._new_pictures = 8 if device.type == "cpu" else 256
         self._reuse: Reuse | None = None
         self._bytes_per_token = _WHOLE_BYTES_PER_TOKEN
         self._row_bytes = 16 * len(loaded.tokenizer)  # logits, noise and masks
@@ -114,7 +116,7 @@ class Batcher:
             batch[job] = row
             pixels = sum(value.nbytes for inputs in heads.values() for value in inputs.values())
             needed = pixels + len(batch) * (longest * self._bytes_per_token + self._row_bytes)
-            if needed >= self._budget:
+            if needed >= self._budget or len(heads) >= self._new_pictures:
                 yield batch
                 batch, heads, longest = {}, {}, 0
         if batch:

@@ -1,5 +1,6 @@
 """Weights and their processor, loaded with accelerate."""
 
+import warnings
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -75,12 +76,13 @@ def _multiply_with_onednn(network: torch.nn.Module) -> None:
 
     for layer in network.modules():
         if type(layer) is torch.nn.Linear:
-            layer.forward = partial(forward, layer)  # type: ignore[method-assign, assignment]
+            layer.forward = partial(forward, layer)  # type: ignore[method-assign]
 
 
 def _load_adapter(network: Any, model: ModelSpec, name: str) -> None:
     try:
-        found = network.load_adapter(str(model.files().folder), adapter_name=name)
+        with warnings.catch_warnings(action="ignore"):  # PEFT warns of a second adapter
+            found = network.load_adapter(str(model.files().folder), adapter_name=name)
     except (ValueError, RuntimeError) as error:
         raise UserError(f"The adapter {model.label} does not fit its base: {error}") from None
     if left := sorted({*found.unexpected_keys, *(k for k in found.missing_keys if name in k)}):
