@@ -98,7 +98,7 @@ def portraits(
         announce(drawn_deck(out, cards, seed), out)
         return
     require_extra("flux", "diffusers", "sentencepiece")
-    from bench.making.portraits.painted import FLUX, Commission, painted_deck
+    from bench.making.portraits.painted import Commission, painted_deck
     from bench.making.portraits.painter import Canvas
     from bench.runs.suites import default_models
 
@@ -107,7 +107,7 @@ def portraits(
         seed=seed,
         theme=theme,
         model=model or default_models()[0],
-        image_model=image_model or FLUX,
+        image_model=image_model,
         judges=judge or default_models()[1],
         redraws=redraws,
         canvas=Canvas(width, steps, guidance),

@@ -15,7 +15,7 @@ from bench.errors import UserError
 from bench.making.folder import drafts_in, publish
 from bench.making.portraits.plan import MAX_CARDS, MIN_CARDS
 from bench.making.trait_questions import trait_questions
-from bench.terminal import warn
+from bench.terminal import printable, warn
 
 _PICTURES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
 _UNREADABLE = (".heic", ".heif")
@@ -72,7 +72,7 @@ def _name(file_name: str) -> str:
     stem, dot, suffix = file_name.rpartition(".")
     name = stem if (dot + suffix).lower() in _PICTURES else file_name
     name = unicodedata.normalize("NFC", re.sub(r"[\s_]+", " ", name).strip())
-    if not name.isprintable():
+    if printable(name.encode(errors="replace").decode()) != name:
         raise UserError(f"The name {file_name!r} has characters that cannot be shown. Rename it.")
     return name
 

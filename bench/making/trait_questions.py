@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.decks.deck import Card
+from bench.decks.names import loose
 from bench.errors import UserError
 from bench.making.portraits.plan import QUESTIONS
 from bench.records import Trait
 from bench.terminal import warn
 
 MAX_VALUES = 8
+
+_TRUTHS = ("yes", "no", "true", "false", "y", "n")
+_UNKNOWNS = ("", "na", "#na", "nan", "null", "unknown")
 
 # (header, question) for a column of yes and no. The first header that fits is used.
 _YES_OR_NO = (
@@ -20,6 +24,7 @@ _YES_OR_NO = (
     (r"(?:has )?((?:sun)?glasses|earrings|lipstick|make-?up)", r"Is this person wearing \1?"),
     (r"(?:has )?(beard|mo?ustache|fringe|ponytail|tattoo)", r"Does this person have a \1?"),
     (r"(?:has )?(.+ (?:hair|eyes)|freckles|bangs)", r"Does this person have \1?"),
+    (r"smiles?", QUESTIONS["smile"]),
     (r"has (.+)", r"Does this person have \1?"),
     (r"(?:is )?(man|woman|child|boy|girl)", r"Is this person a \1?"),
     (r"(bald|blonde?|smiling|young|old|male|female|outdoors|indoors)", r"Is this person \1?"),
@@ -40,34 +45,41 @@ def trait_questions(cards: Sequence[Card], table: Path) -> dict[str, str]:
             questions[trait] = question
         else:
             warn(
-                f"Column {trait!r} gets no question: it holds numbers, or more than "
-                f"{MAX_VALUES} different values."
+                f"Column {trait!r} gets no question: that takes yes and no, or 2 to "
+                f"{MAX_VALUES} different values that are not numbers."
             )
     return questions
 
 
 def _question(trait: str, values: dict[str, Trait], table: Path) -> str | None:
     words = " ".join(trait.replace("_", " ").split())
-    written_out = words.endswith("?") and len(words.split()) > 2
+    written_out = words.capitalize() if words.endswith("?") and len(words.split()) > 2 else None
     if all(isinstance(value, bool) for value in values.values()):
-        if written_out:
-            return words.capitalize()
-        words = words.removesuffix("?")
-        return QUESTIONS["smile"] if words == "smile" else _worded(words, _YES_OR_NO)
+        return written_out or _worded(words.removesuffix("?"), _YES_OR_NO)
     texts = {name: str(value) for name, value in values.items()}
-    odd = [
-        name for name, text in texts.items() if not re.fullmatch("(?i)yes|no|true|false|y|n", text)
-    ]
-    if len(odd) < len(texts) or (written_out and "{}" not in words):
-        name = (odd or list(texts))[0]
+    column = f"{table}: column {trait!r}"
+    others = [name for name, text in texts.items() if loose(text) not in _TRUTHS]
+    if len(others) < len(texts) or (written_out and "{}" not in written_out):
+        name = (others or list(texts))[0]
         raise UserError(
-            f"{table}: column {trait!r} is answered by yes or no, but {name} has {texts[name]!r}. "
+            f"{column} is answered by yes or no, but {name} has {texts[name]!r}. "
             "Write yes or no, or leave the cell empty if it is unknown."
         )
     different = set(texts.values())
-    if len(different) > MAX_VALUES or not any(map(str.isalpha, "".join(different))):
+    if not 1 < len(different) <= MAX_VALUES or any(loose(text).isdigit() for text in different):
         return None
-    return words.capitalize() if written_out else _worded(words.removesuffix("?"), _ONE_OF_SEVERAL)
+    _refuse_false_values(texts, column)
+    return written_out or _worded(words.removesuffix("?"), _ONE_OF_SEVERAL)
+
+
+def _refuse_false_values(texts: dict[str, str], column: str) -> None:
+    """Beside "red", a cell of "red." or "n/a" would record that the card is known not to be red."""
+    spellings: dict[str, str] = {}
+    for name, text in texts.items():
+        if loose(text) in _UNKNOWNS:
+            raise UserError(f"{column} has {text!r} for {name}. Leave an unknown cell empty.")
+        if (first := spellings.setdefault(loose(text), text)) != text:
+            raise UserError(f"{column} has both {first!r} and {text!r} ({name}). Spell them alike.")
 
 
 def _worded(words: str, forms: Sequence[tuple[str, str]]) -> str | None:

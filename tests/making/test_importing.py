@@ -100,7 +100,7 @@ def test_traits_find_their_pictures_and_an_empty_cell_is_unknown(photos, capsys)
         ("Hair colour", "red black", "Does this person have {} hair?"),
         ("shirt", "red black", "Is this person's shirt {}?"),
         ("Is the wall {}?", "red black", "Is the wall {}?"),
-        ("age", "31 45", None),
+        ("age", "31 n/a", None),
     ],
 )
 def test_a_column_gets_a_sensible_question(photos, header, cells, question):
@@ -115,6 +115,8 @@ def test_a_column_gets_a_sensible_question(photos, header, cells, question):
         ("name,hat\nAna,yes\nana,no\n", "lines 2 and 3"),
         ("name,hat\nAna,yes\nBo,n/a\n", "Bo has 'n/a'"),
         ("name,Is it a dog?\nAna,big\nBo,small\n", "Ana has 'big'"),
+        ("name,hair\nAna,red\nBo,N/A\n", "'N/A' for Bo"),
+        ("name,hair\nAna,red\nBo,red.\n", "both 'red' and 'red.'"),
         ("who,hat\nAna,yes\n", "header row with: name"),
     ],
 )

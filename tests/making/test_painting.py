@@ -9,12 +9,13 @@ import pytest
 import torch
 from huggingface_hub.errors import GatedRepoError
 
+import bench
 from bench.decks.loading import load_deck
 from bench.errors import UserError
 from bench.inference.fleet import open_models
 from bench.making.portraits import image_model, painted
 from bench.making.portraits.cast import Role
-from bench.making.portraits.image_model import ImageModel, check_fit, find_image_model, loaded
+from bench.making.portraits.image_model import FLUX, check_fit, find_image_model, loaded
 from bench.making.portraits.painted import Commission, painted_deck
 from bench.making.portraits.painter import GB, Canvas, choose_offload, paint, settings
 from bench.making.portraits.plan import plan_people
@@ -24,7 +25,6 @@ from scripts.benchmarks.flux import TINY, random_flux
 JUDGE = "HuggingFaceTB/SmolVLM-256M-Instruct"
 WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SCHNELL_PARTS = [23.8 * GB, 9.5 * GB, 0.25 * GB, 0.17 * GB]
-SCHNELL = ImageModel("flux", "abc", int(sum(SCHNELL_PARTS)))
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +47,8 @@ def test_a_machine_too_small_for_the_image_model_is_refused(monkeypatch, gpu, me
     available = SimpleNamespace(available=memory * GB)
     monkeypatch.setattr(image_model.psutil, "virtual_memory", lambda: available)
     with pytest.raises(UserError, match=message):
-        check_fit(SCHNELL, gpu * GB)
-    check_fit(SCHNELL, 48 * GB)
+        find_image_model(None, gpu * GB)
+    check_fit(FLUX, 48 * GB)
 
 
 def test_only_the_weights_that_would_be_loaded_are_counted():
@@ -70,29 +70,29 @@ def test_a_gated_model_says_how_to_get_it(monkeypatch):
 
     monkeypatch.setattr(image_model, "hf_hub_download", gated)
     with pytest.raises(UserError, match=r"is gated.*HF_TOKEN"):
-        find_image_model(painted.FLUX)
+        find_image_model("owner/gated", 0)
 
 
 def test_a_folder_that_is_no_pipeline_or_needs_its_own_code_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"no model_index\.json"):
-        find_image_model(str(tmp_path))
+        find_image_model(str(tmp_path), 0)
     (tmp_path / "model_index.json").write_text('{"_class_name": ["own_code", "Pipeline"]}')
     with pytest.raises(UserError, match="diffusers' own pipelines"):
-        find_image_model(str(tmp_path))
+        find_image_model(str(tmp_path), 0)
 
 
 def test_a_local_models_revision_follows_its_content(flux, tmp_path):
     copy = shutil.copytree(flux, tmp_path / "copy")
-    assert find_image_model(str(copy)).revision == find_image_model(str(flux)).revision
+    assert find_image_model(str(copy), 0).revision == find_image_model(str(flux), 0).revision
     next(copy.glob("vae/*.safetensors")).write_text("retrained")
-    changed = find_image_model(str(copy))
-    assert changed.revision != find_image_model(str(flux)).revision
+    changed = find_image_model(str(copy), 0)
+    assert changed.revision != find_image_model(str(flux), 0).revision
     with pytest.raises(UserError, match="Cannot load"), loaded(changed, 0):
         pass
 
 
 def test_each_seed_paints_its_own_portrait_and_the_weights_are_freed(flux):
-    with loaded(find_image_model(str(flux)), 0) as pipeline:
+    with loaded(find_image_model(str(flux), 0), 0) as pipeline:
         weights = weakref.ref(pipeline.transformer)
         assert settings(pipeline, Canvas())["num_inference_steps"] == 4
         first, other, again, _ = paint(pipeline, [("a", n) for n in (1, 2, 1, 3)], Canvas(64), 0)
@@ -181,3 +181,16 @@ def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(order, tmp_path
     assert deck.provenance["image_model"]["source"] == "tiny-flux"
     assert str(tmp_path.parent) not in (out / "deck.toml").read_text()
     assert len(list(out.iterdir())) == 8 + 2
+
+    results = bench.run(
+        game="guess-who",
+        deck=out,
+        model=JUDGE,
+        judge="self",
+        rounds=1,
+        secrets=1,
+        max_turns=2,
+        engine="transformers",
+        out=tmp_path / "run",
+    )
+    assert [row["games"] for table in results["tables"] for row in table["rows"]] == [1]

@@ -12,6 +12,7 @@ import numpy as np
 from bench.decks.names import loose, unaccented
 from bench.making.documents.embedder import Vectors
 from bench.making.documents.units import Unit, spaced
+from bench.terminal import printable
 
 MAX_WORDS, MAX_LENGTH = 5, 60
 
@@ -85,7 +86,7 @@ def _well_formed(term: str) -> bool:
     return (
         1 < len(term) <= MAX_LENGTH
         and len(term.split()) <= MAX_WORDS
-        and term.isprintable()
+        and printable(term) == term
         and any(character.isalpha() for character in term)
         and not set(term) & set(',;?"<>{}[]|，、？')
     )

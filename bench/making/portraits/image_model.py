@@ -16,6 +16,7 @@ from huggingface_hub import errors, hf_hub_download, is_offline_mode, model_info
 from bench.errors import Failure, UserError
 from bench.inference.hub import Files, fingerprint, hub_errors, hub_token
 from bench.making.portraits.painter import GB, WORKING_MEMORY, place
+from bench.terminal import tell
 
 MAX_CPU_BYTES = 8 * GB  # a larger model would take hours on a CPU
 
@@ -40,8 +41,19 @@ class ImageModel:
         }
 
 
-def find_image_model(name: str) -> ImageModel:
-    """Pin a diffusers model, fetching nothing but its index."""
+FLUX = ImageModel("black-forest-labs/FLUX.1-schnell", "main", 33_700_000_000)
+
+
+def find_image_model(name: str | None, free: int) -> ImageModel:
+    """Pin a model that fits beside `free` bytes of GPU memory, fetching nothing but its index."""
+    if name in (None, FLUX.source):
+        check_fit(FLUX, free)  # before sending anyone to accept its terms in vain
+    model = _pin(name or FLUX.source)
+    check_fit(model, free)
+    return model
+
+
+def _pin(name: str) -> ImageModel:
     if Path(name).expanduser().is_dir():
         folder = Path(name).expanduser().resolve()
         _check_index(Files(name, folder))
@@ -92,12 +104,17 @@ def check_fit(model: ImageModel, free: int) -> None:
 @contextmanager
 def loaded(model: ImageModel, free: int) -> Iterator[Any]:
     """The pipeline, ready to paint. Afterwards its memory is free for the judges."""
-    from diffusers import AutoPipelineForText2Image  # slow to import
+    import diffusers  # slow to import
+    import transformers
 
+    tell(f"Loading {model.source} ({model.weight_bytes / GB:.1f} GB)")
+    for library in (diffusers, transformers):
+        library.logging.set_verbosity_error()  # such as that CLIP reads only a prompt's start
+        library.logging.disable_progress_bar()
     half = torch.bfloat16 if free and torch.cuda.is_bf16_supported() else torch.float16
     local = Path(model.source).is_absolute()
     try:
-        pipeline = AutoPipelineForText2Image.from_pretrained(
+        pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
             model.source,
             revision=None if local else model.revision,
             token=hub_token(),

@@ -18,14 +18,13 @@ from bench.inference.fleet import open_models
 from bench.judging.check import check_judges
 from bench.making.folder import drafts_in, publish
 from bench.making.portraits.cast import Role, write_cast
-from bench.making.portraits.image_model import ImageModel, check_fit, find_image_model, loaded
+from bench.making.portraits.image_model import ImageModel, find_image_model, loaded
 from bench.making.portraits.painter import Canvas, free_gpu_memory, paint
 from bench.making.portraits.plan import Person, plan_people, questions_for
 from bench.making.portraits.redrawing import Take, best_takes, unconfirmed_traits
 from bench.progress import progress
 from bench.terminal import warn
 
-FLUX = "black-forest-labs/FLUX.1-schnell"
 MAX_THEME_LENGTH = 200
 
 
@@ -35,7 +34,7 @@ class Commission:
     seed: int
     theme: str
     model: str
-    image_model: str
+    image_model: str | None
     judges: Sequence[str]
     redraws: int
     canvas: Canvas
@@ -47,8 +46,7 @@ def painted_deck(out: Path, order: Commission) -> Deck:
     if len(order.theme) > MAX_THEME_LENGTH:
         raise UserError(f"--theme has at most {MAX_THEME_LENGTH} characters.")
     with drafts_in(out) as drafts:
-        image_model = find_image_model(order.image_model)
-        check_fit(image_model, free_gpu_memory())
+        image_model = find_image_model(order.image_model, free_gpu_memory())
         judges = asyncio.run(_identify_judges(order))
         writer, roles = asyncio.run(_cast(order, people, drafts))
         questions = questions_for(people)
