@@ -12,7 +12,8 @@ from pathlib import Path
 
 def main():
     if sys.argv[1] == "--version":
-        return print("0.0")
+        print("0.0")
+        return
     from aiohttp import web
 
     from tests.scripted import sensible

@@ -22,7 +22,7 @@ def _theirs(scratch, suite, connections):
 
 def _compared(scratch, ours, theirs):
     yield agreement(scratch / "ours/games.jsonl", scratch / "theirs/games.jsonl")
-    yield f"wall: {ours.wall:.1f} s against Inspect's {theirs.wall:.1f} s: {theirs.wall / ours.wall:.1f}x"
+    yield f"wall: {ours.wall:.1f} s against {theirs.wall:.1f} s: {theirs.wall / ours.wall:.1f}x"
 
 
 def simulated(scratch, options):
@@ -38,10 +38,10 @@ def simulated(scratch, options):
         theirs, their_sent = _theirs(scratch, suite, 64), json.loads(server.call("/figures"))
     yield from _compared(scratch, ours, theirs)
     yield f"requests: {sent['requests']:,} against {their_sent['requests']:,}"
-    yield f"capacity used, first request to last: {sent['used']:.0%} against {their_sent['used']:.0%}"
+    yield f"capacity used while playing: {sent['used']:.0%} against {their_sent['used']:.0%}"
     yield (
-        f"client CPU: {ours.cpu:.1f} s against {theirs.cpu:.1f} s: {theirs.cpu / ours.cpu:.1f}x less, "
-        f"and {1000 * ours.cpu / sent['requests']:.2f} ms a request"
+        f"client CPU: {ours.cpu:.1f} s against {theirs.cpu:.1f} s: "
+        f"{theirs.cpu / ours.cpu:.1f}x less, and {1000 * ours.cpu / sent['requests']:.2f} ms a request"
     )
 
 

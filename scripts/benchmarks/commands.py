@@ -38,7 +38,7 @@ def scale(scratch, options):
             whole = [*run, f"--rounds={games // 8}", f"--out={scratch / str(games)}"]
             cost = costs[games] = measure(scratch, *whole)
             requests = json.loads(server.call("/figures"))["requests"]
-            yield f"{games:,} games, {requests:,} requests: {cost.wall:.1f} s, {cost.megabytes:.0f} MB"
+            yield f"{games:,} games, {requests:,} requests: {cost}"
         yield f"ten times the games took {cost.wall / costs[10_000].wall:.1f}x the time"
         large = scratch / "100000"
         with (large / "games.jsonl").open() as lines:
@@ -49,7 +49,7 @@ def scale(scratch, options):
             "resuming to add a round": [*run, "--rounds=12501", f"--out={large}"],
         }.items():
             cost = measure(scratch, *arguments)
-            yield f"{name}, at 100,000 games: {cost.wall:.1f} s, {cost.megabytes:.0f} MB"
+            yield f"{name}, at 100,000 games: {cost}"
 
 
 def commands(scratch, options):

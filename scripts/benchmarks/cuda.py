@@ -93,7 +93,8 @@ def cuda(scratch, options):
     folder = make_model(scratch / "random-8b", "qwen3_vl", full_size=True)
     torch.cuda.empty_cache()
     fast = asyncio.run(_timed(folder, together=True))
-    yield f"{torch.cuda.get_device_name()}, peak {torch.cuda.max_memory_allocated() / 2**30:.0f} GiB"
+    peak = torch.cuda.max_memory_allocated() / 2**30
+    yield f"{torch.cuda.get_device_name()}, peak {peak:.0f} GiB"
     reusable, batches.can_reuse_prefixes = batches.can_reuse_prefixes, lambda network: False
     slow = asyncio.run(_timed(folder, together=False))
     batches.can_reuse_prefixes = reusable

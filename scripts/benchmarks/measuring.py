@@ -24,6 +24,9 @@ class Cost:
     cpu: float
     megabytes: float
 
+    def __str__(self):
+        return f"{self.wall:.1f} s, {self.megabytes:.0f} MB"
+
 
 def measure(scratch, *arguments):
     """Run `python ARGUMENTS` from start to end."""

@@ -168,19 +168,6 @@ def test_background_is_for_the_player_and_descriptions_are_for_the_judge():
 
 WORDS = ["Guess:", "Is it", "?", ",", "or", "\n", "End", "<think>", ".", "**", "the"]
 PIECES = [card.name for card in DECK.cards] + WORDS
-    "Guess:",
-    "Is",
-    "it",
-    "?",
-    ",",
-    "or",
-    "\n",
-    "End",
-    "<think>",
-    ".",
-    "**",
-    "the",
-]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8).map(" ".join))
