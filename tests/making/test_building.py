@@ -55,7 +55,7 @@ def test_invented_off_topic_too_broad_and_duplicate_terms_are_dropped(build, tmp
         "charging voltage": "packs.txt",
         "电池组": "packs.txt",
     }
-    assert list(deck.provenance["terms"].values()) == [9, 8, 7, 5, 4]
+    assert list(deck.provenance["terms"].values()) == [9, 8, 7, 5, 4, 4]
     assert len({card.traits["category"] for card in deck.cards}) == 2
     assert {card.description for card in deck.cards} == {"A part of a battery."}
     assert deck.knowledge == "Some background.\n\nSome background."

@@ -1,12 +1,13 @@
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from bench.cli.deck import app
-from bench.decks.loading import load_deck
+from bench.decks.loading import load_deck, write_deck
 from bench.errors import UserError
 
 
@@ -14,8 +15,7 @@ def deck(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
-def test_drawn_with_default_options_is_the_default_deck(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_drawn_with_default_options_is_the_default_deck(tmp_path):
     printed = deck("portraits", "--drawn", "--out", "my $deck")
     *command, folder = shlex.split(printed.splitlines()[-1])
     assert command == ["python", "-m", "bench", "run", "--game", "guess-who", "--deck"]
@@ -64,3 +64,15 @@ def test_commands_that_use_no_model_load_no_torch():
     modules = "bench.cli.deck, bench.making.showing, bench.making.importing"
     code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_check_with_a_judge_names_a_card_whose_trait_is_wrong(tmp_path, server):
+    classic = load_deck("classic")
+    cards = tuple(
+        replace(card, traits=card.traits | {"glasses": False}) if card.name == "Nadia" else card
+        for card in classic.cards
+    )
+    write_deck(replace(classic, cards=cards), tmp_path / "planted")
+    printed = " ".join(deck("check", "planted", "--judge", server.model("judge")).split())
+    assert "confirm 159 of 160 facts" in printed
+    assert "wearing glasses? No Yes Nadia" in printed

@@ -145,8 +145,9 @@ def test_a_real_judge_catches_a_planted_wrong_trait_and_only_that_card_is_redraw
 
 
 @pytest.fixture
-def order(flux):
-    return Commission(8, 0, "", WRITER, str(flux), [JUDGE], 0, Canvas(64), "transformers")
+def order(flux, server):
+    judges = [server.model("judge")]
+    return Commission(8, 0, "", WRITER, str(flux), judges, 1, Canvas(64), "transformers")
 
 
 @pytest.mark.real
@@ -157,14 +158,16 @@ def test_a_judge_that_cannot_see_is_refused_before_any_work(order, tmp_path):
 
 
 @pytest.mark.real
-def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(order, tmp_path, monkeypatch):
-    out, prompts = tmp_path / "deck", []
+def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(
+    order, server, tmp_path, monkeypatch
+):
+    out, jobs_done = tmp_path / "deck", []
 
     def paint_until_interrupted(pipeline, jobs, *options):
-        for (prompt, _), image in zip(jobs, paint(pipeline, jobs, *options), strict=True):
-            prompts.append(prompt)
+        for job, image in zip(jobs, paint(pipeline, jobs, *options), strict=True):
+            jobs_done.append(job)
             yield image
-            if len(prompts) == 3:
+            if len(jobs_done) == 3:
                 raise KeyboardInterrupt
 
     monkeypatch.setattr(painted, "paint", paint_until_interrupted)
@@ -173,8 +176,8 @@ def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(order, tmp_path
     deck = painted_deck(out, order)
 
     history = deck.provenance["portraits"]
-    assert len(prompts) == 8
-    assert sorted(prompts) == sorted(entry["prompt"] for entry in history.values())
+    assert len(set(jobs_done)) == len(jobs_done) > 8  # redraws, and nothing painted twice
+    assert {(entry["prompt"], entry["seed"]) for entry in history.values()} < set(jobs_done)
     assert any(entry["unconfirmed"] for entry in history.values())  # the pictures are noise
     for card in deck.cards:
         assert not set(card.traits) & set(history[card.name]["unconfirmed"])
@@ -185,12 +188,10 @@ def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(order, tmp_path
     results = bench.run(
         game="guess-who",
         deck=out,
-        model=JUDGE,
-        judge="self",
+        model=server.model("player"),
+        judge=server.model("judge"),
         rounds=1,
-        secrets=1,
-        max_turns=2,
-        engine="transformers",
+        skip_judge_check=True,
         out=tmp_path / "run",
     )
-    assert [row["games"] for table in results["tables"] for row in table["rows"]] == [1]
+    assert [row["games"] for table in results["tables"] for row in table["rows"]] == [8]

@@ -2,7 +2,14 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.making.documents.terms import categorise, distinct, evidence, merge, sample_evenly
+from bench.making.documents.terms import (
+    categorise,
+    distinct,
+    evidence,
+    merge,
+    sample_evenly,
+    specific,
+)
 from bench.making.documents.units import Unit
 
 
@@ -44,6 +51,13 @@ def test_evidence_prefers_retrieved_units_and_an_invented_term_has_none():
 def test_near_duplicates_merge_into_the_earlier_term():
     vectors = at_angles(cell=0, battery=10, anode=90, anodes=180)
     assert merge(list(vectors), vectors, above=0.9) == ["cell", "anode"]
+
+
+def test_umbrella_terms_are_dropped_while_enough_others_remain():
+    units = [Unit("", "the system")] * 90 + [Unit("", "a user")] * 9 + [Unit("", "cron on Linux")]
+    terms = ["system", "user", "Linux", "cron"]
+    assert specific(terms, "Linux servers", units, needed=1) == ["cron"]
+    assert specific(terms, "Linux servers", units, needed=2) == ["user", "cron"]
 
 
 def test_clustering_groups_close_terms_under_the_central_one():

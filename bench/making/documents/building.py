@@ -151,7 +151,7 @@ def _sift(
     """The cards' terms by category, each term's evidence, and how many each step kept."""
     kept = {"proposed": len(proposed)}
 
-    def step(name: str, left: list[str], remedy: str) -> list[str]:
+    def step(name: str, left: list[str], remedy: str = "") -> list[str]:
         kept[name] = len(left)
         tell(f"Terms {name}: {len(left):,}")
         if len(left) < recipe.cards:
@@ -172,6 +172,7 @@ def _sift(
     left = step("on the topic", left, "Lower --min-similarity, reword --topic")
     left = terms.merge(left, vectors, recipe.merge_above)
     left = step("after merging", left, "Raise --merge-above")
+    left = step("specific enough", terms.specific(left, recipe.topic, library.units, recipe.cards))
     categories = terms.categorise(left, vectors, recipe.categories, recipe.seed)
     return terms.sample_evenly(categories, recipe.cards, recipe.seed), evidence, kept
 

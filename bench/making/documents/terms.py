@@ -15,6 +15,7 @@ from bench.making.documents.units import Unit, spaced
 from bench.terminal import printable
 
 MAX_WORDS, MAX_LENGTH = 5, 60
+COMMON = 0.03  # a term in a larger share of the units is an umbrella, such as "system"
 
 Member = TypeVar("Member")
 
@@ -43,6 +44,18 @@ def merge(terms: Sequence[str], vectors: Mapping[str, Vectors], above: float) ->
         if all(vectors[term] @ vectors[other] <= above for other in kept.values()):
             kept.setdefault(loose(term).removesuffix("s"), term)
     return list(kept.values())
+
+
+def specific(terms: Sequence[str], topic: str, units: Sequence[Unit], needed: int) -> list[str]:
+    """The terms without umbrellas, which fit nearly any question, as far as they can be spared."""
+
+    def breadth(phrase: str) -> float:
+        in_units = sum(phrase in unit.spaced for unit in units) / len(units)
+        return 1.0 if phrase in spaced(topic) else in_units
+
+    breadths = {term: breadth(spaced(term)) for term in terms}
+    spare = sorted(terms, key=breadths.__getitem__)[needed:]
+    return [term for term in terms if breadths[term] <= COMMON or term not in spare]
 
 
 def categorise(
