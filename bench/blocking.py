@@ -1,6 +1,7 @@
 """Calling async code from plain code, in a script or inside a notebook's running event loop."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Coroutine, Iterable
 from functools import cache
@@ -43,3 +44,6 @@ def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="guessbench", daemon=True).start()
     return loop
+
+
+os.register_at_fork(after_in_child=_loop.cache_clear)  # a child has the loop, but not its thread

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -41,6 +42,11 @@ def read_text(path: Path) -> str:
     return text
 
 
+def read_rows(path: Path) -> str:
+    """A list or a table, without the Markdown fence that it has if it was pasted from a chat."""
+    return re.sub(r"(?m)^```\w*\s*?$", "", read_text(path))
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
@@ -67,7 +73,7 @@ def read_csv(path: Path, columns: Collection[str]) -> list[tuple[int, dict[str, 
     The header is the first row that has them all, in any case and with any usual separator.
     Keys come back in lower case, cells trimmed, and empty cells and rows left out.
     """
-    text = read_text(path)
+    text = read_rows(path)
     try:
         tables = [_table(text, separator, columns) for separator in ",;\t|"]
     except csv.Error as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 def main():
     if sys.argv[1] == "--version":
-        print("0.0")
+        print("0")
         return
     from aiohttp import web
 

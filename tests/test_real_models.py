@@ -23,6 +23,13 @@ from tests.scripted import CLASSIC
 pytestmark = pytest.mark.real
 needs_vllm = pytest.mark.skipif(not find_vllm(), reason="there is no vLLM")
 
+
+@pytest.fixture(autouse=True)
+def one_cache(isolated, tmp_path_factory, monkeypatch):
+    """So that `vllm --version`, which is slow, is asked once."""
+    monkeypatch.setenv("BENCH_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "real-cache"))
+
+
 SEEING, TALKING = "smolvlm-256m", "smollm2-135m"
 GLASSES = "Is this person wearing glasses?"
 
@@ -90,7 +97,7 @@ def test_the_engines_agree_on_verdicts_and_the_server_is_closed_to_others():
         family = [server, *server.children(recursive=True)]
         listening = [c.laddr for p in family for c in p.net_connections() if c.status == "LISTEN"]
         assert {address.ip for address in listening} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
-        port = server.cmdline()[-1].removeprefix("--port=")
+        port = next(word[7:] for word in server.cmdline() if word.startswith("--port="))
         for path in ("/v1/models", "/metrics"):
             with pytest.raises(urllib.error.HTTPError, match="401"):
                 urllib.request.urlopen(f"http://127.0.0.1:{port}{path}")

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it is called, so that --help starts at once."""
 
+import io
 import os
 import signal
 import sys
@@ -150,6 +151,8 @@ def audit(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a scheduler ends a job
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="python -m bench")
     except (UserError, Failure, OSError) as error:

@@ -15,7 +15,16 @@ from bench.decks.deck import ANY_LANGUAGE, Card, Deck, Kind
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture
 from bench.errors import UserError
-from bench.files import SHIPPED, Strict, read_csv, read_text, read_toml, validate, write_whole
+from bench.files import (
+    SHIPPED,
+    Strict,
+    read_csv,
+    read_rows,
+    read_text,
+    read_toml,
+    validate,
+    write_whole,
+)
 from bench.records import FORMAT, Trait
 
 DEFAULT_DECK = "classic"
@@ -139,13 +148,13 @@ def _trait_values(cells: list[str]) -> dict[str, Trait]:
 
 
 def _list_deck(path: Path) -> Deck:
-    text = read_text(path).strip()
-    lines = [(n, " ".join(line.split())) for n, line in enumerate(read_text(path).split("\n"), 1)]
-    if path.suffix.lower() == ".json" or re.match(r'\[\s*["\]{]', text):
+    text = read_rows(path)
+    if path.suffix.lower() == ".json" or re.match(r'\s*\[\s*["\]{]', text):
         cards = [(f"item {n}", Card(name)) for n, name in enumerate(_json_names(text, path), 1)]
-    elif path.suffix.lower() in (".csv", ".tsv") or re.match(r'(?i)"?name"?[,;\t]', text):
+    elif path.suffix.lower() in (".csv", ".tsv") or re.match(r'(?i)\s*"?name"?[,;\t]', text):
         cards = [(f"line {line}", card) for line, card in cards_from_csv(path)]
     else:
+        lines = enumerate((" ".join(line.split()) for line in text.split("\n")), 1)
         cards = [(f"line {n}", Card(line)) for n, line in lines if line]
     check_names([(place, card.name) for place, card in cards], path)
     return Deck(path.stem, "list", tuple(card for _, card in cards))

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from bench.decks.deck import Card
 from bench.decks.loading import MAX_CARDS
-from bench.decks.names import unaccented, words
+from bench.decks.names import loose, unaccented, words
 from bench.games.dialogue import begin, carry_on, guided_pattern
 from bench.games.moves import Move, is_foul
 from bench.games.naming import WRAPPING, Names
@@ -51,8 +51,10 @@ async def _settle(spoken: Spoken, secret: Card, table: Table, judges: Panel) -> 
     if move.kind == "not_a_question" and not (guess or names_it):
         return by_code(spoken, move.kind)
     ruling = await judges.rule(_asking(table)(secret, move.text))
-    another_card = any(map(table.names.named, move.candidates))
-    may_win = (guess or names_it) and not another_card and _is_single(move, secret, table)
+    # A word that only contains the secret's name, as pineapple does apple, is another thing too.
+    inside_a_word = not names_it and loose(secret.name) in loose(guess or "")
+    another = inside_a_word or any(map(table.names.named, move.candidates))
+    may_win = (guess or names_it) and not another and _is_single(move, secret, table)
     if ruling.answer == END and may_win:
         return replace(by_judges(spoken, ruling, END), kind="guess", guess=guess or secret.name)
     if move.kind == "guess" or (move.kind == "not_a_question" and guess):
@@ -60,7 +62,7 @@ async def _settle(spoken: Spoken, secret: Card, table: Table, judges: Panel) -> 
     if move.kind == "not_a_question":
         return by_code(spoken, move.kind)
     if ruling.answer == END:
-        return by_judges(spoken, ruling, NO if another_card else INVALID)
+        return by_judges(spoken, ruling, NO if another else INVALID)
     return by_judges(spoken, ruling, ruling.answer)
 
 

@@ -1,6 +1,7 @@
 """Replies on disk, by a hash of everything that can change them."""
 
 import os
+import re
 import sqlite3
 from pathlib import Path
 
@@ -38,7 +39,8 @@ class Cache:
                 " WITHOUT ROWID"
             )
         except (OSError, sqlite3.Error) as error:
-            raise UserError(
+            full = re.search("full|I/O|No space", str(error))
+            raise (Failure if full else UserError)(
                 f"Cannot open the cache {path}: {error}. Name another with --cache."
             ) from None
 

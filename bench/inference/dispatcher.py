@@ -51,7 +51,7 @@ class Model:
         self._cache, self._turn = cache, turn
         who = (_KEY_VERSION, self.identity, engine.identity)
         self._salt = msgspec.json.encode(who, order="deterministic")
-        self._pending: dict[Request, asyncio.Future[Any]] = {}
+        self._pending: dict[bytes, asyncio.Future[Any]] = {}
         self._answered: dict[Request, asyncio.Future[Any]] = {}
         self._queues: dict[str, deque[_Job]] = {}
         self._prefixes: deque[str] = deque()
@@ -71,17 +71,17 @@ class Model:
         await asyncio.gather(*self._workers, return_exceptions=True)
 
     def _submit(self, request: Request) -> "asyncio.Future[Any]":
-        if future := self._pending.get(request):
-            return future
-        future = asyncio.get_running_loop().create_future()
         content = msgspec.json.encode(request._replace(picture=None, group=""))
         picture = request.picture.digest.encode() if request.picture else b""
         key = hashlib.sha256(self._salt + content + picture).digest()
+        if future := self._pending.get(key):
+            return future
+        future = asyncio.get_running_loop().create_future()
         if stored := self._cache.get(key):
             shape = Said if isinstance(request, Say) else Chosen
             self._finish(request, future, msgspec.json.decode(stored, type=shape))
             return future
-        self._pending[request] = future
+        self._pending[key] = future
         prefix = prefix_of(request)
         if prefix not in self._queues:
             self._queues[prefix] = deque()
@@ -120,7 +120,7 @@ class Model:
                     if not future.cancelled():
                         future.set_exception(error)
                         future.exception()  # its game may have ended on an earlier failure
-                del self._pending[request]
+                del self._pending[key]
             self._working -= 1
 
     async def _ask(self, request: Request) -> Said | Chosen:

@@ -3,9 +3,11 @@
 import asyncio
 import random
 import re
+import resource
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -40,6 +42,7 @@ class Endpoint:
         proxied: bool = False,
         alive: Callable[[], bool] = lambda: True,
     ) -> None:
+        _allow_many_connections()
         self.url = url
         self._key, self._alive = key, alive
         self._last_answer = 0.0
@@ -128,3 +131,10 @@ class Endpoint:
     def _brief(self, text: str) -> str:
         """Fit for a message: short, on one line, and without the key, which servers may echo."""
         return " ".join((text.replace(self._key, "[key]") if self._key else text).split())[:400]
+
+
+def _allow_many_connections() -> None:
+    """Each request in flight is an open file, and the usual limit of 1,024 is soon reached."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536)), hard))

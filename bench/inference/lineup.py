@@ -35,7 +35,7 @@ def pick_engine(named: str | None) -> str:
 def require_vision(models: Sequence[ModelSpec]) -> None:
     for model in models:
         if model.sees is False:
-            raise UserError(f"{model.label} cannot see pictures. Name a vision model in its place.")
+            raise UserError(f"{model.label} cannot see. Use a vision model, or a text --game.")
 
 
 @dataclass(frozen=True)

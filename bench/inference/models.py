@@ -39,6 +39,10 @@ class ModelSpec(Strict):
         return self.kind in ("server", "hosted")
 
     @property
+    def is_pinned(self) -> bool:
+        return self.is_remote or self.facts is not None
+
+    @property
     def address(self) -> tuple[str, str]:
         """A running server's name for the model, and its URL."""
         name, url = _SERVER.findall(self.card.source)[0]
@@ -63,7 +67,7 @@ class ModelSpec(Strict):
     def family(self) -> str:
         if provider := provider_of(self.card.source):
             return provider.name.lower()
-        return self.host.card.family or (self.facts.family if self.facts else "")
+        return self.host.card.family.casefold() or (self.facts.family if self.facts else "")
 
     @property
     def sees(self) -> bool | None:

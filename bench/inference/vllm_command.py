@@ -1,17 +1,19 @@
 """The `vllm serve` command line and environment for a model in its place."""
 
+import hashlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from bench.errors import UserError, require_extra
+from bench.files import read_text, write_whole
 from bench.inference.adapters import rank_limit
+from bench.inference.cache import cache_folder
 from bench.inference.gpus import Gpu
 from bench.inference.models import ModelSpec
 from bench.inference.placement import GIB, Place
@@ -37,14 +39,23 @@ def require_vllm() -> str:
     raise UserError("There is no `vllm` executable on the PATH. Name it in BENCH_VLLM.")
 
 
-@cache
 def vllm_version(executable: str) -> str:
+    """Asking takes as long as importing vLLM, so the answer is kept until the file changes."""
     if Path(executable).parent == Path(sys.executable).parent:
         return metadata.version("vllm")
-    asked = subprocess.run([executable, "--version"], capture_output=True, text=True)
-    if asked.returncode or not asked.stdout.split():
-        raise UserError(f"`{executable} --version` failed: {asked.stderr.strip()[-400:]}")
-    return asked.stdout.split()[-1]
+    note = version_note(executable)
+    if not note.exists():
+        asked = subprocess.run([executable, "--version"], capture_output=True, text=True)
+        if asked.returncode or not asked.stdout.split():
+            raise UserError(f"`{executable} --version` failed: {asked.stderr.strip()[-400:]}")
+        note.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(note, asked.stdout.split()[-1])
+    return read_text(note)
+
+
+def version_note(executable: str) -> Path:
+    state = f"{executable} {Path(executable).stat().st_ctime_ns}"
+    return cache_folder() / f"vllm-{hashlib.sha256(state.encode()).hexdigest()[:16]}.version"
 
 
 def serve_arguments(

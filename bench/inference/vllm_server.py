@@ -20,7 +20,7 @@ from bench.inference.endpoint import Down, Endpoint
 from bench.inference.models import ModelSpec
 from bench.inference.requests import Choose, Chosen, Said, Say
 from bench.inference.vllm_api import CAPACITY, VllmEngine
-from bench.inference.vllm_command import LAUNCH, serve_environment, vllm_version
+from bench.inference.vllm_command import LAUNCH, serve_environment, version_note, vllm_version
 from bench.terminal import tell, warn
 
 RESTARTS = 3
@@ -50,7 +50,7 @@ class VllmServer:
         self._launch, self._download, self._cards = launch, download, cards
         self._version = vllm_version(launch.executable)
         invariant = launch.settings.get("VLLM_BATCH_INVARIANT")
-        self.identity = f"vllm {self._version} {launch.executable} {invariant}"
+        self.identity = f"vllm {self._version} {invariant}"
         self.capacity = launch.model.card.concurrency or CAPACITY * launch.replicas
         self._label = launch.model.label
         self._process: subprocess.Popen[bytes] | None = None
@@ -141,11 +141,17 @@ class VllmServer:
             deadline = time.monotonic() + _SECONDS_TO_START
             while process.poll() is None and time.monotonic() < deadline:
                 with suppress(Down):
-                    await endpoint.call("/health")
+                    self._check_version((await endpoint.call("/version"))["version"])
                     return self._client
                 await asyncio.sleep(0.25)
         cause = self._cause("it did not answer in time")
         raise (Failure if self._crashes else UserError)(f"vLLM cannot start {self._label}: {cause}")
+
+    def _check_version(self, running: str) -> None:
+        """A wrapper script can stay the same while the vLLM behind it changes."""
+        if running.partition("+")[0] != self._version.partition("+")[0]:
+            version_note(self._launch.executable).unlink(missing_ok=True)
+            raise Failure(f"vLLM is now {running}, and its replies were kept as {self._version}'s.")
 
     async def _crashed(self, error: Exception) -> None:
         message = f"The vLLM server of {self._label} stopped: {self._cause(str(error))}"

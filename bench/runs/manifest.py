@@ -65,6 +65,11 @@ class Manifest(Strict):
         cards = {label: self.models[label].card.source for label in judges}
         return digest([self.shared(), cards])[:8]
 
+    @property
+    def loads_models(self) -> bool:
+        """If not, its engine changes no game."""
+        return any(model.facts for model in self.models.values())
+
     def shared(self, tables: bool = True) -> dict[str, Any]:
         """The settings that games must agree in. Without `tables`, not which tables there are."""
         free = {"models", "rounds"} | (set() if tables else _LISTS)
@@ -81,8 +86,13 @@ class Manifest(Strict):
 
 def differences(old: Manifest, new: Manifest, tables: bool = True) -> list[str]:
     """Each thing that both have, and in which they differ so that a game could change."""
-    found = list(compare(old.shared(tables), new.shared(tables)))
+    settings = old.shared(tables)
+    if not (old.loads_models and new.loads_models):
+        del settings["engine"]
+    found = list(compare(settings, new.shared(tables)))
     for label in sorted(old.models.keys() & new.models.keys()):
+        if not (old.models[label].is_pinned and new.models[label].is_pinned):
+            continue  # a judge of baselines alone, which was never asked
         before, after = old.models[label].identity, new.models[label].identity
         keys = before | after
         was, now = ({key: each.get(key, "unset") for key in keys} for each in (before, after))

@@ -15,9 +15,13 @@ def pinned(setup: Setup, earlier: Manifest | None) -> Setup:
     """Fix each model's revision: to the earlier run's, if that has the same model."""
     stored = earlier.models if earlier else {}
     models = {
-        label: pin(_with_stored_revision(model, stored))
+        label: _with_stored_revision(model, stored)
         for label, model in setup.manifest.models.items()
     }
+    # Baselines need no judge, so a run of baselines alone needs no network.
+    games = [game for game in setup.manifest.suite.games.values() if models.keys() & game.models]
+    needed = {label for game in games for label in (*game.models, *game.judges)}
+    models = {label: pin(model) if label in needed else model for label, model in models.items()}
     return replace(setup, manifest=setup.manifest.model_copy(update={"models": models}))
 
 
@@ -41,7 +45,8 @@ def extended(earlier: Manifest, setup: Setup, folder: Folder, players: Collectio
             before, now, key=lambda game: max(round_count(game, setup.decks[d]) for d in game.decks)
         )
         games[name] = longer.model_copy(update={"models": list(dict.fromkeys(models + now.models))})
-    suite = earlier.suite.model_copy(update={"games": games})
+    engine = (earlier if earlier.loads_models else asked).suite.engine
+    suite = earlier.suite.model_copy(update={"games": games, "engine": engine})
     return earlier.model_copy(update={"suite": suite, "models": binding | asked.models})
 
 

@@ -1,6 +1,7 @@
 """`play_game`: one game of Twenty Questions, with the interface of the `twentyq` package."""
 
 import atexit
+import os
 import re
 import secrets
 import threading
@@ -34,12 +35,16 @@ class _Resident:
     """The models of the latest calls, kept loaded for the next."""
 
     def __init__(self) -> None:
+        self._begin()
+        os.register_at_fork(after_in_child=self._begin)
+        atexit.register(self._unload)
+
+    def _begin(self) -> None:
         self._names: tuple[str, ...] = ()
         self._models: list[Model] = []
         self._stack = AsyncExitStack()
         self._users = 0
         self._changed = threading.Condition()
-        atexit.register(self._unload)
 
     def take(self, names: tuple[str, ...]) -> list[Model]:
         """Calls from several threads share the models, and their requests are batched."""

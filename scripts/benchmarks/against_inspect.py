@@ -36,12 +36,13 @@ def simulated(scratch, options):
             file.write(f"[guess-who]\njudges = {json.dumps(judges)}\n")
         ours, sent = _ours(scratch, suite), json.loads(server.call("/figures"))
         theirs, their_sent = _theirs(scratch, suite, 64), json.loads(server.call("/figures"))
+    each = 1000 * ours.cpu / sent["requests"]
     yield from _compared(scratch, ours, theirs)
     yield f"requests: {sent['requests']:,} against {their_sent['requests']:,}"
     yield f"capacity used while playing: {sent['used']:.0%} against {their_sent['used']:.0%}"
     yield (
         f"client CPU: {ours.cpu:.1f} s against {theirs.cpu:.1f} s: "
-        f"{theirs.cpu / ours.cpu:.1f}x less, and {1000 * ours.cpu / sent['requests']:.2f} ms a request"
+        f"{theirs.cpu / ours.cpu:.1f}x less, and {each:.2f} ms a request"
     )
 
 

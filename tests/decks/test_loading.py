@@ -24,6 +24,7 @@ def saved(tmp_path, name, text):
         ("d.txt", "edge cache\nC++\n"),
         ("d.txt", "\ufeff edge   cache \r\n\r\nC++\r\n \r\n"),
         ("d.txt", '[\n "edge cache",\n "C++"\n]'),
+        ("d.txt", "```text\nedge cache\nC++\n```\n"),
         ("d.json", '["edge cache", "C++"]'),
         ("d.csv", "name\nedge cache\nC++\n"),
         ("d.CSV", "My terms;\n\nNote;Name\n;edge cache\n;\n;C++\n"),

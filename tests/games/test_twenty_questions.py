@@ -46,7 +46,8 @@ def test_code_awards_a_plain_guess(language, secret, said):
 @pytest.mark.parametrize(
     ("language", "secret", "other", "said"),
     [
-        ("english", "apple", "pineapple", "Is it a pineapple?"),
+        ("english", "apple", "fig", "Is it a pineapple?"),
+        ("english", "apple", "fig", "Is it a fig?"),
         ("english", "apple", "fig", "Is it bigger than an apple?"),
         ("english", "apple", "fig", "Is it an apple, a pear or a plum?"),
         ("english", "apple", "fig", "Guess: apple / pear"),

@@ -67,6 +67,12 @@ def test_requests_about_one_picture_are_sent_together_and_draw_nothing():
     assert "".join(request.picture.digest for request in model.engine.requests) == "aaaaabbbbbccccc"
 
 
+def test_at_temperature_0_rounds_share_their_requests():
+    model = scripted("m", ["one", "two"])
+    rounds = [HELLO._replace(temperature=0, seed=n, group=str(n)) for n in range(3)]
+    assert {said.text for said in ask(model, *rounds)} == {"one"}
+
+
 def test_a_failure_is_not_remembered():
     answers = [None, "Yes"]
 

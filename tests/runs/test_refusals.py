@@ -62,6 +62,11 @@ def test_bad_options_name_the_way_out(options, message):
         bench.run("cpu", **options)
 
 
+def test_baselines_need_no_judge_and_so_no_network():
+    done = command("run", "gpu", "--model", "baseline/perfect", "--rounds", "1")
+    assert done.returncode == 0 and "baseline/perfect" in done.stdout
+
+
 def test_a_dead_url_is_found_before_a_judge_loads(checkpoint):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
