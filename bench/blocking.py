@@ -7,6 +7,8 @@ from collections.abc import Coroutine, Iterable
 from functools import cache
 from typing import Any, TypeVar
 
+import uvloop
+
 T = TypeVar("T")
 
 
@@ -41,7 +43,7 @@ async def together(works: Iterable[Coroutine[Any, Any, None]]) -> None:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    loop = uvloop.new_event_loop()
     threading.Thread(target=loop.run_forever, name="guessbench", daemon=True).start()
     return loop
 

@@ -1,5 +1,6 @@
 """`run`, from its options to its results."""
 
+import gc
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,6 +127,9 @@ async def _play(
     schedule: Schedule, lineup: Lineup, manifest: Manifest, folder: Folder, order: Order
 ) -> dict[str, Exception]:
     fleet = Fleet(lineup, order.cache, folder.path)
+    # Thousands of waiting games are all alive, and looking them over took a fifth of our time.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, *thresholds[1:])
     try:
         runner = Runner(schedule, fleet, folder, order.check)
         await runner.connect()
@@ -137,6 +141,7 @@ async def _play(
             tell(f"The models took turns in waves, with {fleet.waves.swaps} swaps.")
         return runner.problems
     finally:
+        gc.set_threshold(*thresholds)
         await fleet.close()
 
 

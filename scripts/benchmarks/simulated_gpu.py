@@ -1,11 +1,12 @@
 """A simulation of vLLM on a GPU, with scripted models.
 
-It admits 1,000 requests a second into a running batch. Each then takes 25 ms to its first token
-and 10 ms for each further one, however many run beside it.
+It works in steps of 20 ms, and admits 20 requests to the running batch in each: 1,000 a second.
+A step gives every running request one token. A verdict is one token, and a move is ten.
 """
 
 import argparse
 import asyncio
+import math
 import time
 
 from aiohttp import web
@@ -13,7 +14,7 @@ from aiohttp import web
 from tests.scripted import sensible
 from tests.stand_in import StandIn
 
-CAPACITY, FIRST_TOKEN, NEXT_TOKEN, TOKENS_A_MOVE = 1000, 0.025, 0.010, 10
+CAPACITY, STEP, TOKENS_A_MOVE = 1000, 0.020, 10
 
 
 def main():
@@ -28,7 +29,7 @@ def main():
         clock["first"] = clock["first"] or now
         clock["free"] = max(now, clock["free"]) + 1 / CAPACITY
         tokens = min(asked.body["max_tokens"], TOKENS_A_MOVE)
-        done = clock["free"] + FIRST_TOKEN + NEXT_TOKEN * (tokens - 1)
+        done = (math.ceil(clock["free"] / STEP) + tokens) * STEP
         clock["last"] = max(clock["last"], done)
         await asyncio.sleep(done - now)
 
