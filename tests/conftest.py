@@ -12,7 +12,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # As the product sets it, for the tests that import torch first.
-os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+os.environ.setdefault("GOMP_SPINCOUNT", "30000")
 
 KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GENAI_API_KEY", "BENCH_API_KEY")
 

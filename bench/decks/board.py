@@ -15,6 +15,8 @@ from bench.inference.requests import Picture
 
 DRAWING = 1  # part of every picture's digest: raise it when the same cards come to look different
 
+MIN_CARDS, MAX_CARDS = 8, 96  # on a board
+
 # A tile's sides are whole JPEG blocks of 16 pixels, and whole 32-pixel patches of most models.
 _WIDTH, _HEIGHT, _LABEL, _GAP = 128, 160, 26, 3
 _BLOCK = 16

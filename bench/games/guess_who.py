@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from bench.decks.board import DRAWING, board_picture
+from bench.decks.board import DRAWING, MAX_CARDS, MIN_CARDS, board_picture
 from bench.decks.deck import Card
 from bench.decks.loading import DEFAULT_DECK
 from bench.games.player import Player
@@ -83,7 +83,7 @@ RULES = Rulebook(
     asking=lambda table: about_portrait,
     prompts=lambda language: (_PROMPT, _GENERAL, REFEREE, LOOK, DRAWING, language.file.patterns),
     max_turns=lambda cards: 2 * math.ceil(math.log2(cards)) + 2,
-    cards=range(8, 97),
+    cards=range(MIN_CARDS, MAX_CARDS + 1),
     decks=(DEFAULT_DECK,),
     kinds=("portraits",),
     vision=True,

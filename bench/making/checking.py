@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bench.decks.board import MAX_CARDS, MIN_CARDS
 from bench.decks.deck import Card, Deck
 from bench.decks.names import loose
 from bench.decks.pictures import read_picture
-from bench.making.portraits.plan import MAX_CARDS, MIN_CARDS
 
 LOOK_ALIKE = 0.98  # correlation of two thumbnails
 _THUMBNAIL = (32, 32)

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from bench.decks.board import MAX_CARDS, MIN_CARDS
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import cards_from_csv, check_names
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture, jpeg, read_picture
 from bench.errors import UserError
 from bench.making.folder import drafts_in, publish
-from bench.making.portraits.plan import MAX_CARDS, MIN_CARDS
 from bench.making.trait_questions import trait_questions
 from bench.terminal import printable, warn
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from rich.table import Table
 
+from bench.decks.board import MAX_CARDS
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import load_deck, shipped_decks
 from bench.making.checking import equal_traits, problems, questions_needed
 from bench.making.folder import CONTACT_SHEET
-from bench.making.portraits.plan import MAX_CARDS
 from bench.records import GUESS_ARENA, GUESS_WHO, Audit
 from bench.terminal import out, printable, tell, warn
 

@@ -30,7 +30,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")
-    os.environ.setdefault("GOMP_SPINCOUNT", "5000")  # for every side, as the product sets it
+    os.environ.setdefault("GOMP_SPINCOUNT", "30000")  # for every side, as the product sets it
 
     from bench.inference.gpus import find_gpus
     from bench.inference.vllm_command import find_vllm

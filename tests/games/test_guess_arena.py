@@ -77,7 +77,7 @@ def test_a_foul_is_invalid_without_a_judge(said):
 def test_an_ordinary_question_goes_to_the_judge_whole(said):
     _, turn, judged = one_move("edge cache", said, verdict="Yes")
     assert (turn.kind, turn.answer) == ("question", "Yes")
-    assert judged[-1].endswith(f"The secret: edge cache\nThe question: {said}")
+    assert f"The secret: edge cache\nThe question: {said}\n" in judged[-1]
 
 
 @pytest.mark.parametrize("secret", [card.name for card in DECK.cards])

@@ -87,7 +87,7 @@ class LocalEngine:
     def _load(self) -> "Batcher":
         # Read when torch is imported. Its threads otherwise spin for milliseconds after each step,
         # and slow everything severalfold as soon as another program wants a core.
-        os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "30000")
         from bench.inference.local.batches import Batcher
         from bench.inference.local.loading import load
 

@@ -1,5 +1,7 @@
 """Weights and their processor, loaded with accelerate."""
 
+import ctypes
+import platform
 import warnings
 from dataclasses import dataclass, field
 from functools import partial
@@ -64,6 +66,8 @@ def load(model: ModelSpec) -> Loaded:
         raise ValueError(f"its files lack {len(missing)} tensors, such as {missing[0]}")
     if not accelerated and network.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         _multiply_with_onednn(network)
+    if not accelerated and platform.libc_ver()[0] == "glibc":
+        _keep_freed_memory()
     processor = processors.from_pretrained(folder, trust_remote_code=False)
     return Loaded(network.eval(), processor, model.card)
 
@@ -77,6 +81,13 @@ def _multiply_with_onednn(network: torch.nn.Module) -> None:
     for layer in network.modules():
         if type(layer) is torch.nn.Linear:
             layer.forward = partial(forward, layer)  # type: ignore[method-assign]
+
+
+def _keep_freed_memory() -> None:
+    """Else each layer's activations go back to the system, only to be faulted in again."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
+    for option, megabytes in ((trim_threshold, 1024), (top_pad, 256), (mmap_threshold, 32)):
+        ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
 
 
 def _load_adapter(network: Any, model: ModelSpec, name: str) -> None:

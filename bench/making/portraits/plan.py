@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bench.decks.board import MAX_CARDS, MIN_CARDS
 from bench.errors import UserError
 from bench.making.portraits.first_names import MEN, WOMEN
 from bench.records import Trait
-
-MIN_CARDS, MAX_CARDS = 8, 96
 
 QUESTIONS = {
     "glasses": "Is this person wearing glasses?",
