@@ -75,7 +75,8 @@ def serve_arguments(
         "enable-prefix-caching": True,
         "structured-outputs-config": {"backend": "outlines"},
         "disable-uvicorn-access-log": True,
-        "enable-sleep-mode": place.wave is not None,
+        # On a CPU, vLLM refuses the flag, and goes through the motions of sleeping without it.
+        "enable-sleep-mode": place.wave is not None and bool(place.cards),
     }
     if model.facts and model.facts.vision:
         options["limit-mm-per-prompt"] = {"image": 1, "video": 0, "audio": 0}

@@ -85,8 +85,9 @@ def transformers(scratch, options):
         judges=judges,
         engine="transformers",
         temperature=0,
-        rounds=2,
-        max_turns=4,
+        rounds=4,
+        secrets=2,  # greedy games repeat each other, which would flatter our merging
+        max_turns=3,
         max_tokens=24,
     )
     yield from _compared(scratch, _ours(scratch, suite), _theirs(scratch, suite, 32))

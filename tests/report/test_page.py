@@ -2,12 +2,15 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import bench
 from bench.records import NO, YES, CardFacts, Vote
 from bench.report.page import render_page
+from bench.runs.pooling import load_run
 from bench.scoring.results import score
 from tests.made_up import ARENA, NAMES, TWENTY, WHO, game, played_run, run_of, turn
 
@@ -63,6 +66,18 @@ def visit(browser, tmp_path):
 
 def standing(page):
     return [side.locator(".card:not(.down)").count() for side in page.locator(".side").all()]
+
+
+def test_the_report_of_a_run_that_was_played_opens_and_steps(visit, server):
+    models = [server.model("player"), server.model("rival")]
+    # Playwright's own event loop is running here, as a notebook's would be.
+    bench.run("gpu", model=models, judge=server.model("judge"), rounds=1, max_turns=6, out="run")
+    page = visit(load_run([Path("run")]))
+    expect(page.locator(".card img")).to_have_count(48)
+    assert standing(page) == [24, 24]
+    for _ in range(4):
+        page.keyboard.press("ArrowRight")
+    assert max(standing(page)) < 24
 
 
 def test_arrow_keys_step_through_a_duel_in_alternate_turns(visit):
