@@ -107,7 +107,7 @@ class StandIn:
         if self.vllm and (tokens := asked.body.get("logprob_token_ids")):
             shares = {token: 0.9 if WORDS[token] == text else 1e-4 for token in tokens}
             top = [{"token": f"token_id:{t}", "logprob": math.log(p)} for t, p in shares.items()]
-            choice = {"logprobs": {"content": [{"top_logprobs": top}]}} | choice
+            choice = {"logprobs": {"content": [{**top[0], "top_logprobs": top}]}} | choice
         count = len(text.split())
         usage = {"prompt_tokens": 0, "completion_tokens": count, "total_tokens": count}
         about = {"id": "0", "object": "chat.completion", "created": 0, "model": asked.model}
