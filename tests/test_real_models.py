@@ -80,7 +80,9 @@ def test_a_real_model_plays_all_three_games(engine):
     )
     played = list(games("run").values())
     assert len(played) == 6
-    assert all(turn["kind"] in ("question", "guess", "foul") for g in played for turn in g["turns"])
+    kinds = {turn["kind"] for game in played for turn in game["turns"]}
+    assert {"question", "guess"} <= kinds and not kinds & {"not_a_question", "refusal"}
+    assert all(g["turns"][-1]["kind"] == "guess" for g in played if g["game"] != "guess-who")
     for hunt in (game for game in played if game["game"] == "guess-who"):
         assert hunt["turns"][0]["question"] in CLASSIC.facts
         assert len(hunt["turns"][-1]["board"]) < 8
