@@ -14,7 +14,7 @@ VLLM_OPTIONS = frozenset(
     attention-backend block-size cpu-offload-gb data-parallel-address data-parallel-backend
     data-parallel-rpc-port data-parallel-size data-parallel-size-local disable-custom-all-reduce
     distributed-executor-backend enable-expert-parallel enforce-eager kv-cache-dtype
-    mamba-cache-mode master-addr master-port max-num-batched-tokens max-num-seqs
+    master-addr master-port max-num-batched-tokens max-num-seqs
     mm-encoder-tp-mode mm-processor-cache-gb nnodes node-rank pipeline-parallel-size
     reasoning-parser tensor-parallel-size
     """.split()  # noqa: SIM905
