@@ -14,6 +14,9 @@ settings.load_profile("seeded")
 # As the product sets it, for the tests that import torch first.
 os.environ.setdefault("GOMP_SPINCOUNT", "30000")
 
+if "/" in os.environ.get("BENCH_VLLM", ""):  # each test runs in a folder of its own
+    os.environ["BENCH_VLLM"] = str(Path(os.environ["BENCH_VLLM"]).absolute())
+
 KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GENAI_API_KEY", "BENCH_API_KEY")
 
 

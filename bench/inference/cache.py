@@ -51,6 +51,9 @@ class Cache:
     def put(self, key: bytes, reply: bytes) -> None:
         self._execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", key, reply)
 
+    def clear(self) -> None:
+        self._execute("DELETE FROM replies")
+
     def close(self) -> None:
         self._db.close()
 

@@ -37,7 +37,7 @@ def read_facts(files: Files) -> Facts:
     heads = text.get("num_attention_heads") or 32
     head_size = text.get("head_dim") or text.get("hidden_size", 4096) // heads
     kinds = text.get("layer_types") or ["full_attention"] * text.get("num_hidden_layers", 32)
-    layers = sum(kind.endswith("_attention") and kind != "linear_attention" for kind in kinds)
+    layers = sum("attention" in kind and kind != "linear_attention" for kind in kinds)
     disk_bytes = sum(map(files.size, files.weight_files()))
     dtype = config.get("dtype") or config.get("torch_dtype") or text.get("dtype")
     quantised = "quantization_config" in config or "quantization_config" in text

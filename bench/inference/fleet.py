@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
-from bench.errors import Failure, UserError
+from bench.errors import Failure
 from bench.inference.cache import Cache, cache_folder, shared_cache_path
 from bench.inference.dispatcher import Model
 from bench.inference.engine import Engine
@@ -74,6 +74,10 @@ class Fleet:
             if name in self._engines:
                 await self._close([self._engines[name]])
 
+    def forget_unpinned_replies(self) -> None:
+        if self._own:
+            self._own.clear()
+
     async def close(self) -> None:
         await self._close(list(self._engines.values()))
         self._shared.close()
@@ -135,18 +139,13 @@ async def open_models(
 
 
 def _download_all(specs: Sequence[ModelSpec]) -> None:
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
-    disable_progress_bars()  # they would garble ours
     for spec in specs:
         files = spec.files()
         if spec.facts and not spec.base and not files.has_weights():
             tell(f"Downloading {spec.card.source} ({spec.facts.disk_bytes / 1e9:.1f} GB)")
         try:
             files.download()
-        except UserError:
-            raise
-        except Exception as error:  # whatever a broken connection or a full disk raises
+        except Exception as error:  # its configuration came, so another try may work
             raise Failure(f"Downloading {spec.card.source} failed: {error}") from error
 
 

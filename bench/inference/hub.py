@@ -25,6 +25,7 @@ def hub_token() -> str | None:
 @contextmanager
 def hub_errors(repo_id: str) -> Iterator[None]:
     from huggingface_hub import errors
+    from huggingface_hub.utils import httpx
 
     try:
         yield
@@ -39,6 +40,7 @@ def hub_errors(repo_id: str) -> Iterator[None]:
         errors.HFValidationError,
         errors.LocalEntryNotFoundError,
         errors.OfflineModeIsEnabled,
+        httpx.TransportError,
     ):
         raise UserError(
             f"{repo_id} is not on this disk, and Hugging Face did not give it. Check its name, "
@@ -91,7 +93,9 @@ class Files:
 
     def download(self) -> Path:
         from huggingface_hub import is_offline_mode, snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        disable_progress_bars()  # they would garble ours
         if self.commit and not (is_offline_mode() and self.has_weights()):
             with hub_errors(self.source):
                 snapshot_download(

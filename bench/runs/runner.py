@@ -138,6 +138,8 @@ class Runner:
         decks = [table.deck for table in tables if GAMES[table.game].vision and self._check]
         for deck in decks:
             subject, probes = check_probes(deck)
+            if subject != deck.name:
+                continue  # it knows too little about itself
             try:
                 audit = await examine([self._models[label]], probes, subject, own_look, quiet=True)
             except (Failure, UserError):

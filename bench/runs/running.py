@@ -140,6 +140,11 @@ async def _play(
         if lineup.plan.in_waves:
             tell(f"The models took turns in waves, with {fleet.waves.swaps} swaps.")
         return runner.problems
+    except UserError:
+        # A refused judge may be replaced behind the same name, and must then be asked again.
+        if not schedule.played:
+            fleet.forget_unpinned_replies()
+        raise
     finally:
         gc.set_threshold(*thresholds)
         await fleet.close()
@@ -147,7 +152,7 @@ async def _play(
 
 def _problem(left: Schedule, problems: dict[str, Exception]) -> Exception:
     lines = [f"{label}: {error}" for label, error in problems.items()]
+    unplayed = f"Games left unplayed: {left.total:,}."
     if any(isinstance(error, UserError) for error in problems.values()):
-        return UserError("\n".join([f"{left.total:,} games were not played.", *lines]))
-    again = f"{left.total:,} games were not played. Run the same command again to play them."
-    return Failure("\n".join([again, *lines]))
+        return UserError("\n".join([unplayed, *lines]))
+    return Failure("\n".join([f"{unplayed} The same command plays them.", *lines]))

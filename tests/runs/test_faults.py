@@ -70,7 +70,7 @@ def test_a_request_that_always_fails_leaves_its_game_for_the_next_run(
     server.answer = lambda asked: (
         web.Response(status=status) if f"secret: {secret}\n" in asked.texts[0] else sensible(asked)
     )
-    with pytest.raises(bench.Failure, match="1 games were not played"):
+    with pytest.raises(bench.Failure, match=r"unplayed: 1\."):
         run(server, "rough", skip_judge_check=True)
     assert len(games("rough")) == len(games("clean")) - 1
     server.answer = sensible

@@ -119,7 +119,11 @@ def test_a_weak_judge_is_refused_with_its_figures_and_the_folder_stays_usable(se
     server.answer = lambda asked: "Yes" if asked.model == "judge" else sensible(asked)
     with pytest.raises(bench.UserError, match=r"judge is not clearly better.*24 of 48"):
         run()
-    assert rows(run(judge=server.model("judge2")))["player"]["games"] == 8
+    with pytest.raises(bench.UserError, match="not clearly better"):
+        run(judge=server.model("judge"), out="other")
+    assert rows(run(judge=server.model("judge2"), out="other"))["player"]["games"] == 8
+    server.answer = sensible  # better weights behind the same name
+    assert rows(run())["player"]["games"] == 8
 
 
 def test_a_server_that_ignores_the_constraint_is_noticed_before_play(server, run):
