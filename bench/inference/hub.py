@@ -25,7 +25,7 @@ def hub_token() -> str | None:
 @contextmanager
 def hub_errors(repo_id: str) -> Iterator[None]:
     from huggingface_hub import errors
-    from huggingface_hub.utils import httpx
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
         yield
