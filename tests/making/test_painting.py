@@ -4,10 +4,10 @@ import weakref
 from dataclasses import replace
 from types import SimpleNamespace
 
-import httpx
 import pytest
 import torch
 from huggingface_hub.errors import GatedRepoError
+from huggingface_hub.utils import httpx
 
 import bench
 from bench.decks.loading import load_deck
