@@ -74,6 +74,7 @@ def test_the_report_of_a_run_that_was_played_opens_and_steps(visit, server):
     bench.run("gpu", model=models, judge=server.model("judge"), rounds=1, max_turns=6, out="run")
     page = visit(load_run([Path("run")]))
     expect(page.locator(".card img")).to_have_count(48)
+    page.locator("#viewer").scroll_into_view_if_needed()
     assert standing(page) == [24, 24]
     for _ in range(4):
         page.keyboard.press("ArrowRight")
