@@ -4,6 +4,7 @@ import asyncio
 import random
 import resource
 import signal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -133,13 +134,15 @@ def test_an_interrupted_run_exits_1_and_holds_its_folder_until_then(server, sign
             await asyncio.sleep(600)
 
     server.before = stall
-    process = start(*arguments(server, "run"))
+    # A shell's background jobs, as tests may be, hand down an ignored SIGINT.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start(*arguments(server, "run"), preexec_fn=listening)
     eventually(lambda: Path("run/games.jsonl").exists() and Path("run/games.jsonl").stat().st_size)
     with pytest.raises(bench.UserError, match="Another run is using"):
         run(server, "run")
     for each in signals:
         process.send_signal(each)
-    errors = process.communicate()[1]
+    errors = process.communicate(timeout=60)[1]
     assert process.returncode == 1 and "Traceback" not in errors
     kept, server.before = games("run"), None
     run(server, "run")
