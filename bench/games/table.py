@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from bench.decks.deck import Card, Deck
 from bench.games.naming import Names
+from bench.inference.requests import ContextFull
 from bench.judging.panel import Panel
 from bench.judging.questions import Asking
 from bench.languages.language import Language
@@ -84,3 +85,17 @@ class Rulebook:
     kinds: tuple[str, ...]  # of deck that are meant for it
     vision: bool = False
     strategies: tuple[str, ...] = ("basic",)
+
+    async def play_out(
+        self, round_: Round, secret: Card, player: "Player", judges: Panel
+    ) -> tuple[Outcome, list[Turn], bool]:
+        """The outcome, the turns, and whether the player lost by filling its own context."""
+        turns: list[Turn] = []
+        try:
+            return (
+                await self.play(player.table, round_, secret, player, judges, turns),
+                turns,
+                False,
+            )
+        except ContextFull:
+            return "out_of_turns", turns, True

@@ -69,8 +69,7 @@ class Fleet:
 
     async def release(self, specs: Sequence[ModelSpec]) -> None:
         """Free the memory of players that have finished. Judges stay."""
-        staying = {self.lineup.name_of(judge) for judge in self.lineup.judges}
-        for name in {self.lineup.name_of(spec) for spec in specs} - staying:
+        for name in {self.lineup.name_of(spec) for spec in specs} - self.lineup.staying:
             if name in self._engines:
                 await self._close([self._engines[name]])
 

@@ -80,11 +80,15 @@ class Lineup:
         return next((name for name, each in self.hosts.items() if each is host), None)
 
     @cached_property
+    def staying(self) -> set[str | None]:
+        """The judges' hosts, by name. They stay loaded for the whole run."""
+        return {self.name_of(judge) for judge in self.judges}
+
+    @cached_property
     def plan(self) -> Plan:
-        staying = {self.name_of(judge) for judge in self.judges}
         needs = [self._need(name, host) for name, host in self.hosts.items()]
-        judges = [need for need in needs if need.name in staying]
-        players = [need for need in needs if need.name not in staying]
+        judges = [need for need in needs if need.name in self.staying]
+        players = [need for need in needs if need.name not in self.staying]
         # In process, accelerate spreads each model over the cards and main memory as it loads.
         on_vllm = self.engine == "vllm"
         plan = place(self.gpus if on_vllm else [], judges, players, self.waves and on_vllm)

@@ -15,7 +15,6 @@ from bench.games.table import Table
 from bench.inference.dispatcher import Model
 from bench.inference.fleet import Fleet
 from bench.inference.models import ModelSpec
-from bench.inference.requests import ContextFull
 from bench.judging.audit import TEXT_QUESTIONS, check_probes, examine, label_probes
 from bench.judging.check import refuse_weak_judges
 from bench.judging.panel import Panel
@@ -159,14 +158,8 @@ class Runner:
 
 
 async def _play(fixture: Fixture, model: Model, panel: Panel) -> Game:
-    table, turns = fixture.table, list[Turn]()
-    try:
-        outcome = await GAMES[table.game].play(
-            table, fixture.round, fixture.secret, Player(model, table), panel, turns
-        )
-    except ContextFull:
-        return fixture.record("out_of_turns", turns, context_full=True)
-    return fixture.record(outcome, turns)
+    rules, player = GAMES[fixture.table.game], Player(model, fixture.table)
+    return fixture.record(*await rules.play_out(fixture.round, fixture.secret, player, panel))
 
 
 def _play_baseline(fixture: Fixture) -> Game:

@@ -21,10 +21,9 @@ from bench.games.player import Player
 from bench.games.table import Round, Table
 from bench.inference.dispatcher import Model
 from bench.inference.fleet import open_models
-from bench.inference.requests import ContextFull
 from bench.judging.panel import Panel
 from bench.languages.language import load_language
-from bench.records import END, TWENTY_QUESTIONS, YES, Outcome, Turn
+from bench.records import END, TWENTY_QUESTIONS, YES
 
 _GAME_TYPES: dict[str, Kind] = {"things": "things", "celebrities": "celebrities"}
 _JUDGE_TEMPERATURE = 0.2
@@ -117,7 +116,8 @@ def play_game(
             judge_temperature=_JUDGE_TEMPERATURE,
         )
         round_ = Round(1, secrets.randbits(31) if seed is None else seed, (secret,), (secret,))
-        outcome, turns = wait_for(_play(table, round_, models))
+        player, judge = Player(models[0], table), Panel(models[-1:])
+        outcome, turns, _ = wait_for(twenty_questions.RULES.play_out(round_, secret, player, judge))
         broken = False
     finally:
         _resident.give_back(broken)
@@ -136,18 +136,6 @@ def play_game(
             "Num_Yes": sum(turn.answer in (YES, END) for turn in turns),
         }
     }
-
-
-async def _play(table: Table, round_: Round, models: list[Model]) -> tuple[Outcome, list[Turn]]:
-    turns: list[Turn] = []
-    player, judge = Player(models[0], table), Panel(models[-1:])
-    try:
-        outcome = await twenty_questions.play(
-            table, round_, round_.secrets[0], player, judge, turns
-        )
-    except ContextFull:
-        outcome = "out_of_turns"
-    return outcome, turns
 
 
 @cache

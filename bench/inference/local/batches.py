@@ -82,7 +82,6 @@ class Batcher:
     @torch.inference_mode()
     def _answer_alike(self, adapter: str, jobs: Sequence[Job]) -> None:
         """Answer `jobs`, or as many as memory allows before the batches have to shrink."""
-        batch: dict[Job, Row] = {}
         try:
             for batch in self._batches(adapter, jobs):
                 if self._closing.is_set():
