@@ -8,10 +8,17 @@ _ASCII_WORD = re.compile(r"[a-z0-9+#]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana, Han
 # Letters that Unicode does not write as a plain letter and an accent.
 _STROKED = str.maketrans({"ı": "i", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "æ": "ae"})
+# Normalising sorts each run of combining marks in quadratic time, so a run is cut to the 30 that
+# Unicode's stream-safe format allows. `re` has no class for marks: this one takes symbols too,
+# and the two half-width letters that become marks.
+_MAX_MARKS = 30
+_TOO_MANY_MARKS = re.compile(rf"(?:[^\x00-\x7f\w\s]|[\uff9e\uff9f]){{{_MAX_MARKS + 1},}}+")
 
 
 def exact(text: str) -> str:
     """Case folded, with single spaces."""
+    if not text.isascii():
+        text = _TOO_MANY_MARKS.sub(lambda marks: marks[0][:_MAX_MARKS], text)
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -10,11 +10,11 @@ from bench.languages.language import Language
 from bench.records import Kind
 
 QUESTION_MARKS = ("?", "？")
-MAX_MOVE_LENGTH = 600
+MAX_MOVE_LENGTH = 600  # anything longer is neither a question nor a guess, and no judge sees it
 
 # A full stop ends a sentence only after a whole word, so that "Dr. Dre" and "U.S. city" stay whole.
 _SENTENCE_END = re.compile(
-    r"\s*\n\s*|(?<=[?？。！।])\s*|(?<=[a-zà-ÿı]{4}\.)\s+|(?<=Yes\.)\s+|(?<=No\.)\s+(?=\D)"
+    r"(?<!\s)\s*\n\s*|(?<=[?？。！।])\s*|(?<=[a-zà-ÿı]{4}\.)\s+|(?<=Yes\.)\s+|(?<=No\.)\s+(?=\D)"
     r"|(?<=!)\s+(?=[A-ZÀ-Ý¿İ*])"
 )
 _BULLET = re.compile(r"^(?:[-•>#\s]|\d+[.)]\s)+")
@@ -53,13 +53,12 @@ def read_move(said: str, language: Language, cut_off: bool = False, last: bool =
         return _question(asked[0], language)
     if language.refusal.search(unaccented(text)):
         return Move("refusal", text)
-    return Move("not_a_question", text or said, (text, *_guessed(text, language)))
+    return _move("not_a_question", text or said, text, language)
 
 
 def _as_move(sentence: str, language: Language, may_be_unlabelled: bool) -> Move | None:
     if label := language.guess_label.search(sentence):
-        name = sentence[label.end() :]
-        return Move("guess", sentence[label.start() :], (name, *_guessed(name, language)))
+        return _move("guess", sentence[label.start() :], sentence[label.end() :], language)
     if label := language.question_label.search(sentence):
         return _question(sentence[label.end() :], language)
     if may_be_unlabelled and sentence.endswith(QUESTION_MARKS):
@@ -69,9 +68,13 @@ def _as_move(sentence: str, language: Language, may_be_unlabelled: bool) -> Move
 
 def _question(text: str, language: Language) -> Move:
     text = text.lstrip('"“«「 ')
-    if not 0 < len(text) <= MAX_MOVE_LENGTH:
+    return _move("question", text, text, language) if text else Move("not_a_question", text)
+
+
+def _move(kind: Kind, text: str, unlabelled: str, language: Language) -> Move:
+    if len(text) > MAX_MOVE_LENGTH:
         return Move("not_a_question", text)
-    return Move("question", text, (text, *_guessed(text, language)))
+    return Move(kind, text, (unlabelled, *_guessed(unlabelled, language)))
 
 
 def _guessed(text: str, language: Language) -> list[str]:

@@ -35,16 +35,19 @@ class Names:
 
     def _mentioned(self, text: str) -> frozenset[Card]:
         """The cards that `text` names in whole words. Where names overlap, the longest wins."""
-        said, found, start = words(text), set[Card](), 0
+        said, keys, start = words(text), set[str](), 0
         while start < len(said):
-            longest, key = (start + 1, list[Card]()), ""
+            longest, key = (start + 1, ""), ""
             for end in range(start, len(said)):
                 key += said[end]
                 if key not in self._starts:
                     break
                 if key in self._loose:
-                    longest = (end + 1, self._loose[key])
-            start, cards = longest
-            spelt = [card for card in cards if unaccented(card.name) in unaccented(text)]
+                    longest = (end + 1, key)
+            start, key = longest
+            keys.add(key)
+        folded, found = unaccented(text), set[Card]()
+        for cards in (self._loose[key] for key in keys if key):
+            spelt = [card for card in cards if unaccented(card.name) in folded]
             found.update(spelt or cards)
         return frozenset(found)

@@ -13,6 +13,7 @@ from bench.files import Strict, read_toml, validate
 ENGLISH = "english"
 _FOLDER = Path(__file__).parent
 _JINJA = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_MAX_LEAD_INS = 8  # a form that starts with the name reads the whole text again after each
 
 
 class _Patterns(Strict):
@@ -89,7 +90,7 @@ def load_language(name: str) -> Language:
         guess_label=either("guess_label", label),
         question_label=either("question_label", label),
         guesses=tuple(
-            re.compile(rf"(?:(?:{each.lead_in})\W+)*(?:{form})")
+            re.compile(rf"(?:(?:{each.lead_in})\W++){{0,{_MAX_LEAD_INS}}}(?:{form})")
             for each in both
             for form in each.guesses
         ),
