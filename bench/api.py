@@ -36,6 +36,7 @@ def run(
     no_cache: bool = False,
     dry_run: bool = False,
     skip_judge_check: bool = False,
+    same_weights: bool = False,
 ) -> dict[str, Any]:
     """Play a suite, and return the content of its results.json, with its `folder`.
 

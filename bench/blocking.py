@@ -11,6 +11,8 @@ import uvloop
 
 T = TypeVar("T")
 
+_SECONDS_TO_CLEAN_UP = 5
+
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` on our own loop. Ctrl-C lets it clean up, and a second one does not wait."""
@@ -27,7 +29,7 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         return future.result()
     except KeyboardInterrupt:
         future.cancel()
-        ended.wait(60)
+        ended.wait(_SECONDS_TO_CLEAN_UP)
         raise
 
 

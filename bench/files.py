@@ -2,9 +2,10 @@
 
 import csv
 import io
+import os
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +18,8 @@ _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE if (_PACKAGE / "characters").is_dir() else _PACKAGE.parent
 
 MAX_TEXT_BYTES = 20_000_000
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+_DOCUMENTS = (".docx", ".doc", ".odt", ".pages", ".rtf", ".pdf")
 
 
 class Strict(BaseModel):
@@ -28,7 +31,20 @@ class Strict(BaseModel):
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether `path` stays in `folder` once its links are followed, and is no pipe or device."""
+    if "\0" in str(path):
+        return False
+    real = Path(os.path.realpath(path))
+    ordinary = real.is_file() or real.is_dir() or not real.exists()
+    return ordinary and real.is_relative_to(os.path.realpath(folder))
+
+
 def read_text(path: Path) -> str:
+    if path.suffix.lower() in _SPREADSHEETS:
+        raise UserError(f"{path} is a spreadsheet: export it as CSV.")
+    if path.suffix.lower() in _DOCUMENTS:
+        raise UserError(f"{path} is a formatted document: export it as plain text.")
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise UserError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB.")
@@ -67,21 +83,24 @@ def validate(shape: type[Shape], data: object, where: object) -> Shape:
         raise UserError(f"{where}: {f'{key}: ' if key else ''}{problem}.") from None
 
 
-def read_csv(path: Path, columns: Collection[str]) -> list[tuple[int, dict[str, str]]]:
-    """Read (line number, row) pairs from a table that has `columns`.
+def read_csv(
+    path: Path, columns: Collection[str], synonyms: Mapping[str, Sequence[str]] = {}
+) -> list[tuple[int, dict[str, str]]]:
+    """Read (line number, row) pairs from a table that has `columns`, or `synonyms` of them.
 
     The header is the first row that has them all, in any case and with any usual separator.
     Keys come back in lower case, cells trimmed, and empty cells and rows left out.
     """
     text = read_rows(path)
     try:
-        tables = [_table(text, separator, columns) for separator in ",;\t|"]
+        tables = [_table(text, separator, columns, synonyms) for separator in ",;\t|"]
     except csv.Error as error:
         raise UserError(f"{path} is not valid CSV: {error}.") from None
     table = max(tables, key=lambda rows: len(rows[0][1]) if rows else 0)
     if not table:
         raise UserError(f"{path} needs a header row with: {', '.join(columns)}.")
-    header = [cell.casefold() for cell in table[0][1]]
+    written = [cell.casefold() for cell in table[0][1]]
+    header = _renamed(written, synonyms)
     if twice := {name for name in header if name and header.count(name) > 1}:
         raise UserError(f"{path} has two columns named {min(twice)!r}. Rename one.")
     rows = []
@@ -89,24 +108,41 @@ def read_csv(path: Path, columns: Collection[str]) -> list[tuple[int, dict[str, 
         if any(cells[len(header) :]):
             raise UserError(f"{path}, line {line}: more cells than the header has. Quote the text.")
         row = {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
-        if row and [cell.casefold() for cell in cells] != header:
+        if row and [cell.casefold() for cell in cells] != written:
             rows.append((line, row))
     return rows
 
 
-def _table(text: str, separator: str, columns: Collection[str]) -> list[tuple[int, list[str]]]:
+def _table(
+    text: str, separator: str, columns: Collection[str], synonyms: Mapping[str, Sequence[str]]
+) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
-    for start, (_, cells) in enumerate(rows):
-        if set(columns) <= {cell.casefold() for cell in cells}:
+    rows = [(line, cells) for line, cells in rows if any(cells)]
+    headers = [[cell.casefold() for cell in cells] for _, cells in rows]
+    for start, header in enumerate(headers):
+        renamed = set(_renamed(header, synonyms))
+        # One synonym by itself may be a title, or a row of a table that has no header.
+        is_first = not start and max(headers[:2], key=lambda row: sum(map(bool, row))) is header
+        is_sure = is_first or len(renamed & synonyms.keys()) > 1
+        if set(columns) <= (renamed if is_sure else set(header)):
             return rows[start:]
     return []
+
+
+def _renamed(header: list[str], synonyms: Mapping[str, Sequence[str]]) -> list[str]:
+    found = {
+        next((each for each in (column, *others) if each in header), column): column
+        for column, others in synonyms.items()
+    }
+    return [found.get(cell, cell) for cell in header]
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file so that a crash or a full disk leaves the old one as it was."""
     partial = path.with_name(path.name + ".partial")
     try:
+        partial.unlink(missing_ok=True)  # it could be a link
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     finally:

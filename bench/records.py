@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-FORMAT = 1
+FORMAT = 1  # of decks, results and audits; a run's folder has its own, in its manifest
 
 GUESS_WHO, GUESS_ARENA, TWENTY_QUESTIONS = "guess-who", "guess-arena", "twenty-questions"
 YES, NO, MAYBE, INVALID, END = "Yes", "No", "Maybe", "Invalid", "End"
@@ -141,3 +141,11 @@ class Run:
     audits: tuple[Audit, ...]
     sittings: tuple[Sitting, ...]
     manifest: Mapping[str, Any]  # the first folder's manifest.json, to show and not to compute on
+    # The rounds that each model is to play at each table. Until it has, that table is unfinished.
+    planned: Mapping[TableKey, Mapping[str, int]] = field(default_factory=dict)
+
+
+def games_in(rounds: int, cards: int, secrets: int) -> int:
+    """In the first `rounds`. The last round of each pass through the deck may be short."""
+    passes, more = divmod(rounds, -(-cards // secrets))
+    return passes * cards + more * secrets

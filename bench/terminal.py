@@ -16,6 +16,11 @@ def printable(text: object) -> str:
     return _CONTROLS.sub("\ufffd", str(text))
 
 
+def encodable(text: str) -> str:
+    """The text as standard output will show it, so that it can be measured."""
+    return text.encode(out.encoding, "backslashreplace").decode(out.encoding)
+
+
 def tell(message: object) -> None:
     err.print(printable(message), soft_wrap=True)
 

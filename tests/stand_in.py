@@ -26,6 +26,12 @@ class Asked:
         return [each if isinstance(each, str) else each[-1]["text"] for each in contents]
 
     @property
+    def is_probe(self):
+        """A request that only tries the model out, or recognises it."""
+        is_short = self.body.get("temperature") == 0 and 16 <= self.body.get("max_tokens", 0) < 24
+        return is_short or self.texts[0].startswith("Is snow white?")
+
+    @property
     def picture(self):
         first = self.body["messages"][0]["content"]
         parts = [] if isinstance(first, str) else first

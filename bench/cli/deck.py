@@ -33,10 +33,10 @@ def list_() -> None:
 @app.command()
 def show(deck: DeckName) -> None:
     """Print a deck's cards, questions and background text."""
-    from bench.decks.loading import load_deck
+    from bench.decks.loading import load_deck, refuse_namesake
     from bench.making.showing import show_deck
 
-    show_deck(load_deck(deck))
+    show_deck(load_deck(refuse_namesake(deck)))
 
 
 @app.command()
@@ -49,11 +49,11 @@ def check(
     engine: Engine = None,
 ) -> None:
     """Look for look-alike pictures, cards with equal traits, and uneven splits."""
-    from bench.decks.loading import load_deck
+    from bench.decks.loading import load_deck, refuse_namesake
     from bench.making.disputes import audit_traits
     from bench.making.showing import show_check
 
-    loaded = load_deck(deck)
+    loaded = load_deck(refuse_namesake(deck))
     show_check(loaded, audit_traits(loaded, judge, engine) if judge else None)
 
 

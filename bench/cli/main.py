@@ -36,9 +36,7 @@ def _several(metavar: str, text: str) -> object:
 def run(
     suite: Annotated[
         str | None,
-        Argument(
-            help="A TOML file, a shipped suite, or a run's manifest.json. Default: what fits."
-        ),
+        Argument(help="A TOML file, a shipped suite, or a run to repeat. Default: what fits."),
     ] = None,
     game: Annotated[
         list[str] | None, _several("NAME", "guess-who, guess-arena or twenty-questions.")
@@ -65,6 +63,9 @@ def run(
     no_cache: NoCache = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and stop.")] = False,
     skip_judge_check: Annotated[bool, Option("--skip-judge-check", help="Trust them.")] = False,
+    same_weights: Annotated[
+        bool, Option("--same-weights", help="Served models are those that played before.")
+    ] = False,
 ) -> None:
     """Play a suite, or resume it, and print its results."""
     options = dict(locals())
@@ -96,13 +97,17 @@ def report(
     """Print a run's results and diagnosis, and rewrite its report.html."""
     from bench.report.exports import export
     from bench.report.tables import print_results
+    from bench.report.words import unfinished
     from bench.runs.publishing import publish
+    from bench.terminal import warn
 
     results = publish(runs, out)
     if format == "table":
         print_results(results, by or (), full=True)
     else:
         print(export(results, format, by or ()).rstrip("\n"))
+        if not results.finished:
+            warn(unfinished(results))
 
 
 @app.command()

@@ -4,13 +4,13 @@ import json
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomli_w
 from pydantic import StringConstraints
 
+from bench.decks.columns import FIELDS, cards_from_csv
 from bench.decks.deck import ANY_LANGUAGE, Card, Deck, Kind
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture
@@ -18,20 +18,19 @@ from bench.errors import UserError
 from bench.files import (
     SHIPPED,
     Strict,
-    read_csv,
+    is_inside,
     read_rows,
-    read_text,
     read_toml,
     validate,
     write_whole,
 )
-from bench.records import FORMAT, Trait
+from bench.records import FORMAT
 
 DEFAULT_DECK = "classic"
 MAX_CARDS = 10_000
 MAX_NAME_LENGTH = 200
 
-_TRUTHS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_HEADER = re.compile(rf'(?i)\s*"?(?:name|{"|".join(FIELDS["name"])})"?[,;\t]')
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -60,7 +59,7 @@ def shipped_decks() -> list[str]:
     return sorted(path.parent.name for path in (SHIPPED / "characters").glob("*/deck.toml"))
 
 
-def load_deck(name: str | Path, knowledge: Path | None = None) -> Deck:
+def load_deck(name: str | Path) -> Deck:
     """Load a shipped deck by name, a deck folder, or a plain list."""
     shipped = isinstance(name, str) and name in shipped_decks()
     path = SHIPPED / "characters" / name if shipped else Path(name).expanduser()
@@ -70,8 +69,20 @@ def load_deck(name: str | Path, knowledge: Path | None = None) -> Deck:
         path /= "deck.toml"
         if not path.exists():
             raise UserError(f"{name} has no deck.toml. `deck import` makes one from pictures.")
-    deck = _folder_deck(path) if path.suffix.lower() == ".toml" else _list_deck(path)
-    return replace(deck, knowledge=read_text(knowledge).strip()) if knowledge else deck
+        if not is_inside(path, path.parent):
+            raise UserError(f"{path} is a link out of the deck's folder. Copy the file there.")
+    return _folder_deck(path) if path.suffix.lower() == ".toml" else _list_deck(path)
+
+
+def refuse_namesake(name: str, folder: Path = Path()) -> str:
+    """`name`, unless it could mean both a shipped deck and the user's own in `folder`."""
+    own = folder / name / "deck.toml"
+    if name in shipped_decks() and own.exists() and not is_inside(own, SHIPPED / "characters"):
+        raise UserError(
+            f"{name!r} is a shipped deck, and also the folder {own.parent.resolve()}. Write "
+            f"./{name} for yours, or rename it."
+        )
+    return name
 
 
 def write_deck(deck: Deck, folder: Path) -> None:
@@ -114,44 +125,11 @@ def check_names(names: Sequence[tuple[str, str]], where: object) -> None:
             )
 
 
-def cards_from_csv(path: Path) -> list[tuple[int, Card]]:
-    """(line, card) pairs. Columns other than name, description and aliases become traits."""
-    rows = read_csv(path, ["name"])
-    columns = dict.fromkeys(column for _, row in rows for column in row)
-    traits = {
-        column: _trait_values([row[column] for _, row in rows if column in row])
-        for column in columns
-        if column not in ("name", "description", "aliases")
-    }
-    cards = []
-    for line, row in rows:
-        if "name" not in row:
-            raise UserError(f"{path}, line {line}: the name is empty.")
-        aliases = tuple(filter(None, map(str.strip, re.split(r"[|;]", row.get("aliases", "")))))
-        card = Card(
-            row["name"],
-            description=row.get("description", ""),
-            aliases={ANY_LANGUAGE: aliases} if aliases else {},
-            traits={trait: values[row[trait]] for trait, values in traits.items() if trait in row},
-        )
-        cards.append((line, card))
-    return cards
-
-
-def _trait_values(cells: list[str]) -> dict[str, Trait]:
-    """What each cell of a column means: a truth value, or the first spelling of its text."""
-    for truths in (_TRUTHS, {"1": True, "0": False}):
-        if all(cell.casefold() in truths for cell in cells):
-            return {cell: truths[cell.casefold()] for cell in cells}
-    spellings: dict[str, str] = {}
-    return {cell: spellings.setdefault(cell.casefold(), cell) for cell in cells}
-
-
 def _list_deck(path: Path) -> Deck:
     text = read_rows(path)
     if path.suffix.lower() == ".json" or re.match(r'\s*\[\s*["\]{]', text):
         cards = [(f"item {n}", Card(name)) for n, name in enumerate(_json_names(text, path), 1)]
-    elif path.suffix.lower() in (".csv", ".tsv") or re.match(r'(?i)\s*"?name"?[,;\t]', text):
+    elif path.suffix.lower() in (".csv", ".tsv") or _HEADER.match(text):
         cards = [(f"line {line}", card) for line, card in cards_from_csv(path)]
     else:
         lines = enumerate((" ".join(line.split()) for line in text.split("\n")), 1)
@@ -202,8 +180,11 @@ def _card(entry: _CardEntry, path: Path) -> Card:
     if entry.image:
         image = path.parent / entry.image
         # Images are sent to models and copied into runs that get shared.
-        if Path(entry.image).is_absolute() or ".." in Path(entry.image).parts:
-            raise UserError(f"{path}: the image of {entry.name!r} must be in the deck's folder.")
+        if not is_inside(image, path.parent):
+            raise UserError(
+                f"{path}: the image of {entry.name!r} must be a file in the deck's folder, and "
+                "not a link out of it."
+            )
         check_picture(image)
     aliases = entry.aliases if isinstance(entry.aliases, dict) else {ANY_LANGUAGE: entry.aliases}
     return Card(

@@ -1,5 +1,6 @@
 """A model at a table: how it is asked for a move."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.errors import UserError
@@ -31,6 +32,7 @@ def token_budget(table: Table, always_thinks: bool) -> int:
 class Player:
     model: Model
     table: Table
+    before_move: Callable[[], None] = lambda: None
 
     async def move(
         self,
@@ -41,6 +43,7 @@ class Player:
         pattern: str | None = None,
     ) -> Spoken:
         """Turns count from 1. `pattern` is for guided moves."""
+        self.before_move()
         table = self.table
         reasons = table.strategy == "cot"
         request = Say(
@@ -54,6 +57,7 @@ class Player:
             # Only the first question is read, so what follows it need not be written.
             stop=() if reasons or pattern else QUESTION_MARKS,
             group=f"{table.deck.name} {round_.number}",
+            thinking_tokens=token_budget(table, always_thinks=True),
         )
         try:
             said = await self.model.say(request)

@@ -87,15 +87,10 @@ class Rulebook:
     strategies: tuple[str, ...] = ("basic",)
 
     async def play_out(
-        self, round_: Round, secret: Card, player: "Player", judges: Panel
-    ) -> tuple[Outcome, list[Turn], bool]:
-        """The outcome, the turns, and whether the player lost by filling its own context."""
-        turns: list[Turn] = []
+        self, round_: Round, secret: Card, player: "Player", judges: Panel, turns: list[Turn]
+    ) -> tuple[Outcome, bool]:
+        """The outcome, and whether the player lost by filling its own context."""
         try:
-            return (
-                await self.play(player.table, round_, secret, player, judges, turns),
-                turns,
-                False,
-            )
+            return await self.play(player.table, round_, secret, player, judges, turns), False
         except ContextFull:
-            return "out_of_turns", turns, True
+            return "out_of_turns", True

@@ -3,6 +3,8 @@
 import base64
 import json
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,47 +12,63 @@ from typing import Any
 import msgspec
 
 from bench.errors import UserError
-from bench.inference.endpoint import Endpoint
+from bench.inference.completions import Body, Completions
 from bench.inference.models import ModelSpec
 from bench.inference.providers import Provider
 from bench.inference.requests import Choose, Chosen, Picture, Request, Said, Say
 
-COMPLETIONS = "/chat/completions"
+PENALTIES = ("frequency_penalty", "presence_penalty")
 
 
 class ChatEngine:
     """A server that gives only text: Ollama, llama.cpp, a hosted API."""
 
     def __init__(
-        self, endpoint: Endpoint, name: str, capacity: int, provider: Provider | None = None
+        self,
+        completions: Completions,
+        name: str,
+        capacity: int,
+        provider: Provider | None = None,
+        leave_out: Collection[str] = (),
     ) -> None:
         self.identity, self.capacity = "chat", capacity
-        self._endpoint, self._name, self._provider = endpoint, name, provider
+        self.completions, self.name, self.provider = completions, name, provider
+        self._leave_out = provider.rejects if provider else leave_out
 
     async def say(self, model: ModelSpec, request: Say) -> Said:
-        body = chat_body(self._name, request, request.max_tokens, request.temperature, request.seed)
-        if request.schema or request.pattern:
-            schema = json.loads(request.schema) if request.schema else _holding(request.pattern)
-            form = {"name": "reply", "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": form}
-        if provider := self._provider:
-            body[provider.budget_field] = body.pop("max_tokens")
-            body = {key: body[key] for key in body if key not in provider.rejects} | provider.extra
-        elif request.thinking or model.card.thinking == "optional" or model.card.template_options:
-            body["chat_template_kwargs"] = model.card.chat_options(request.thinking)
-        said: Said = await self._endpoint.call(COMPLETIONS, body, read_said)
-        return _unwrapped(said, request.pattern, model.label) if request.pattern else said
+        said = await self.completions.say(self.body(model, request), request)
+        if not request.pattern:
+            return said
+        # LM Studio takes constrained JSON for the reasoning of a model that thinks.
+        text = said.text or said.reasoning
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            text = str(json.loads(text, strict=False)["move"])
+        said = replace(said, text=text, reasoning=said.reasoning if said.text else "")
+        return held_to(request.pattern, said, model.label, "response_format")
 
     async def choose(self, model: ModelSpec, request: Choose) -> Chosen | None:
         return None
 
     async def close(self) -> None:
-        await self._endpoint.close()
+        await self.completions.endpoint.aclose()
+
+    def body(self, model: ModelSpec, request: Say) -> Body:
+        body = chat_body(self.name, request, request.max_tokens, request.temperature, request.seed)
+        if request.schema or request.pattern:
+            schema = json.loads(request.schema) if request.schema else _holding(request.pattern)
+            form = {"name": "reply", "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": form}
+        body = {key: body[key] for key in body if key not in self._leave_out}
+        if self.provider:
+            body[self.provider.budget_field] = body.pop("max_tokens")
+            return body | self.provider.extra
+        # llama.cpp and SGLang heed the template's switch; Ollama and OpenRouter only the effort.
+        body["chat_template_kwargs"] = model.chat_options(request.thinking)
+        body["reasoning_effort"] = "medium" if request.thinking else "none"
+        return body
 
 
-def chat_body(
-    name: str, request: Request, max_tokens: int, temperature: float, seed: int
-) -> dict[str, Any]:
+def chat_body(name: str, request: Request, max_tokens: int, temperature: float, seed: int) -> Body:
     messages: list[dict[str, Any]] = [
         {"role": role, "content": text} for role, text in request.messages
     ]
@@ -64,23 +82,21 @@ def chat_body(
         "max_tokens": max_tokens,
         "temperature": temperature,
         "top_p": 1.0,
-        "frequency_penalty": 0.0,
-        "presence_penalty": 0.0,
+        **dict.fromkeys(PENALTIES, 0.0),
         "seed": seed,
     }
 
 
-def read_said(reply: Any) -> Said:
-    choice = reply["choices"][0]
-    if choice.get("finish_reason") in ("abort", "error"):
-        raise LookupError("the server dropped the request")
-    message = choice["message"]
-    return Said(
-        text=str(message.get("content") or message.get("refusal") or ""),
-        reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
-        tokens=(reply.get("usage") or {}).get("completion_tokens") or 0,
-        cut_off=choice.get("finish_reason") == "length",
-    )
+def held_to(pattern: str, said: Said, label: str, field: str) -> Said:
+    """The reply, if it keeps to its constraint. Servers accept fields that they do not know."""
+    if said.cut_off:  # there is no telling, so none of it is a move
+        return replace(said, text="", reasoning=said.reasoning + said.text)
+    if not any(re.fullmatch(pattern, text) for text in (said.text, said.text.strip())):
+        raise UserError(
+            f"The server of {label} ignores {field} (it wrote {said.text[:60]!r}), so it cannot "
+            "play guided moves. Use --moves free."
+        )
+    return said
 
 
 @lru_cache(maxsize=256)
@@ -97,18 +113,3 @@ def _holding(pattern: str | None) -> dict[str, Any]:
         "required": ["move"],
         "additionalProperties": False,
     }
-
-
-def _unwrapped(said: Said, pattern: str, label: str) -> Said:
-    if said.cut_off:
-        return replace(said, text="")
-    try:
-        move = json.loads(said.text, strict=False)["move"]
-    except (ValueError, LookupError, TypeError):
-        move = said.text
-    if not re.fullmatch(pattern, move := str(move).strip()):
-        raise UserError(
-            f"The server of {label} ignores response_format (it wrote {said.text[:60]!r}), "
-            "so it cannot play guided moves. Use --moves free."
-        )
-    return replace(said, text=move)

@@ -4,11 +4,12 @@ import asyncio
 import hashlib
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any
 
 import msgspec
 
+from bench.errors import UserError
 from bench.inference.cache import Cache
 from bench.inference.engine import Engine
 from bench.inference.models import ModelSpec
@@ -17,6 +18,7 @@ from bench.inference.requests import (
     THINKING_TOKENS,
     Choose,
     Chosen,
+    ContextFull,
     Request,
     Said,
     Say,
@@ -25,7 +27,7 @@ from bench.inference.requests import (
 
 TEXT_VERDICT_TOKENS = 30
 _REMEMBERED = 50_000
-_KEY_VERSION = 1  # raise it when a request comes to mean something else
+_KEY_VERSION = 2  # raise it when a request comes to mean something else
 
 _Job = tuple[Request, bytes, "asyncio.Future[Any]"]
 
@@ -48,9 +50,9 @@ class Model:
         self.identity = spec.identity
         self.always_thinks = spec.always_thinks
         self.sent = 0
-        self._cache, self._turn = cache, turn
+        self.cache, self._turn = cache, turn
         who = (_KEY_VERSION, self.identity, engine.identity)
-        self._salt = msgspec.json.encode(who, order="deterministic")
+        self.salt = msgspec.json.encode(who, order="deterministic")  # of its keys in the cache
         self._pending: dict[bytes, asyncio.Future[Any]] = {}
         self._answered: dict[Request, asyncio.Future[Any]] = {}
         self._queues: dict[str, deque[_Job]] = {}
@@ -73,14 +75,15 @@ class Model:
     def _submit(self, request: Request) -> "asyncio.Future[Any]":
         content = msgspec.json.encode(request._replace(picture=None, group=""))
         picture = request.picture.digest.encode() if request.picture else b""
-        key = hashlib.sha256(self._salt + content + picture).digest()
+        key = hashlib.sha256(self.salt + content + picture).digest()
         if future := self._pending.get(key):
             return future
         future = asyncio.get_running_loop().create_future()
-        if stored := self._cache.get(key):
+        if stored := self.cache.get(key):
             shape = Said if isinstance(request, Say) else Chosen
-            self._finish(request, future, msgspec.json.decode(stored, type=shape))
-            return future
+            with suppress(ValueError, TypeError):  # a damaged reply is asked for again
+                self._finish(request, future, msgspec.json.decode(stored, type=shape))
+                return future
         self._pending[key] = future
         prefix = prefix_of(request)
         if prefix not in self._queues:
@@ -114,7 +117,7 @@ class Model:
                 try:
                     reply = await self._ask(request)
                     self.sent += 1
-                    self._cache.put(key, msgspec.json.encode(reply))
+                    self.cache.put(key, msgspec.json.encode(reply))
                     self._finish(request, future, reply)
                 except Exception as error:
                     if not future.cancelled():
@@ -130,15 +133,30 @@ class Model:
             return chosen
         budget = THINKING_TOKENS if self.always_thinks else TEXT_VERDICT_TOKENS
         in_words = Say(request.messages, request.picture, budget, request.temperature)
-        return read_word((await self._say(in_words._replace(group=request.group))).text, request)
+        in_words = in_words._replace(group=request.group, thinking_tokens=THINKING_TOKENS)
+        return read_word((await self._say(in_words)).text, request)
 
     async def _say(self, request: Say) -> Said:
         constrained = request.pattern or request.schema
         thinking = (request.thinking or self.always_thinks) and not constrained
         # A stop string must not end the reasoning, so there it is applied afterwards.
-        asked = request._replace(stop=(), thinking=True) if thinking else request
-        said = split_reasoning(await self.engine.say(self.spec, asked), thinking)
-        if asked.stop and said.reasoning and not said.text and not said.cut_off:
-            unstopped = await self.engine.say(self.spec, request._replace(stop=()))
-            said = split_reasoning(unstopped, thinking=True)
-        return end_at_stop(said, request.stop)
+        unstopped = request._replace(stop=(), thinking=thinking or request.thinking)
+        given = await self.engine.say(self.spec, unstopped if thinking else request)
+        said = split_reasoning(given, thinking)
+        is_stopped = request.stop and said.reasoning
+        if not (said.text or thinking or constrained) and (said.cut_off or is_stopped):
+            # It reasons although it was told not to, so it gets the room of a model that thinks.
+            budget = max(request.max_tokens, request.thinking_tokens)
+            if budget > request.max_tokens or not said.cut_off:
+                with suppress(ContextFull):
+                    given = await self.engine.say(self.spec, unstopped._replace(max_tokens=budget))
+                    said = split_reasoning(given, thinking=False)
+        if given.reasoning and not (given.text or given.cut_off or thinking):
+            raise UserError(
+                f"The server of {self.label} gives its whole reply as reasoning, which is never "
+                "played. Start it without its reasoning parser, or with one that fits the model."
+            )
+        said = end_at_stop(said, request.stop)
+        if said.cut_off and said.context:
+            raise ContextFull(f"the server ended the reply at its context of {said.context} tokens")
+        return said

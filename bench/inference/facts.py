@@ -1,11 +1,14 @@
 """What a model is, from its configuration alone: no weights are read."""
 
-import json
 import re
 from typing import Any
 
+from pydantic import ValidationError
+
 from bench.errors import UserError
-from bench.files import Strict, read_text
+from bench.files import Strict
+from bench.inference.checkpoints import check_model
+from bench.inference.formats import Format
 from bench.inference.hub import Files
 from bench.inference.replies import CLOSES_REASONING, OPENS_REASONING
 
@@ -26,13 +29,19 @@ class Facts(Strict):
         return int(self.parameters * bytes_per_parameter) if self.parameters else self.disk_bytes
 
 
-def read_facts(files: Files) -> Facts:
+def read_facts(files: Files, format_: Format) -> Facts:
     config = files.read_json("config.json")
     if not config:
         raise UserError(f"{files.source} has no config.json, so it is not a model.")
-    template = _chat_template(files)
-    if not template:
-        raise UserError(f"{files.source} has no chat template. Use its instruction-tuned version.")
+    check_model(files, config, format_)
+    try:
+        return _facts(files, config, format_.template)
+    except (ArithmeticError, AttributeError, TypeError, ValidationError) as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"The config.json of {files.source} cannot be read: {cause}.") from None
+
+
+def _facts(files: Files, config: dict[str, Any], template: str) -> Facts:
     text: dict[str, Any] = config.get("text_config") or config.get("llm_config") or config
     heads = text.get("num_attention_heads") or 32
     head_size = text.get("head_dim") or text.get("hidden_size", 4096) // heads
@@ -51,15 +60,6 @@ def read_facts(files: Files) -> Facts:
         kv_per_token=2 * layers * (text.get("num_key_value_heads") or heads) * head_size,
         heads=heads,
     )
-
-
-def _chat_template(files: Files) -> str:
-    if path := files.find("chat_template.jinja"):
-        return read_text(path)
-    for name in ("chat_template.json", "tokenizer_config.json"):
-        if template := files.read_json(name).get("chat_template"):
-            return template if isinstance(template, str) else json.dumps(template)
-    return ""
 
 
 def _always_thinks(template: str) -> bool:

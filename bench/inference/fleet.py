@@ -10,15 +10,19 @@ from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
-from bench.errors import Failure
-from bench.inference.cache import Cache, cache_folder, shared_cache_path
+from bench.errors import Failure, UserError
+from bench.inference.cache import REPLIES, Cache, cache_folder, shared_cache_path
 from bench.inference.dispatcher import Model
 from bench.inference.engine import Engine
+from bench.inference.finding import find_model
 from bench.inference.gpus import find_gpus
 from bench.inference.lineup import CONTEXT, Lineup, pick_engine, require_vision
 from bench.inference.local.engine import LocalEngine
-from bench.inference.models import ModelSpec, find_model
-from bench.inference.remote import connect
+from bench.inference.models import ModelSpec
+from bench.inference.recognition import Recogniser, is_alias
+from bench.inference.remote import connect, try_out
+from bench.inference.requests import Say
+from bench.inference.signatures import Signature
 from bench.inference.vllm_command import require_vllm
 from bench.inference.vllm_server import Launch, VllmServer
 from bench.inference.waves import Waves
@@ -33,9 +37,10 @@ class Fleet:
         self.waves = Waves(self._put_to_sleep)
         self._logs = (folder or cache_folder()) / "logs"
         self._shared = Cache(cache)
-        self._own_path = folder / "replies.sqlite" if folder and cache else None
+        self._own_path = folder / REPLIES if folder and cache else None
         self._own: Cache | None = None
         self._models: dict[str, Model] = {}
+        self._recognisers: dict[Model, Recogniser] = {}
         self._engines: dict[str, Engine] = {}
         self._downloads: dict[str, Future[None]] = {}
         self._cards: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -45,22 +50,68 @@ class Fleet:
         """Requests that an engine has answered."""
         return sum(model.sent for model in self._models.values())
 
-    async def open(self, spec: ModelSpec, vision: bool = False) -> Model:
-        """Check that a running server is there. A model of ours loads on its first request."""
-        identity = repr(spec.identity)
+    async def open(
+        self, spec: ModelSpec, probes: Sequence[Say] = (), vision: bool | None = None
+    ) -> Model:
+        """Check that a running server is there. A model of ours loads on its first request.
+
+        With `vision`, true or false, a server's model is also tried out, on a picture or on text.
+        """
+        identity = repr((spec.identity, spec.foreign, spec.card.key_variable))
         if identity in self._models:
             return self._models[identity]
-        cache, turn = self._shared, None
         if name := self.lineup.name_of(spec):
             engine = self._engines.get(name) or self._engines.setdefault(name, self._engine(name))
-            if (wave := self.lineup.plan.places[name].wave) is not None:
-                turn = partial(self.waves.turn, wave)
+            wave = self.lineup.plan.places[name].wave
+            turn = None if wave is None else partial(self.waves.turn, wave)
+            model = Model(spec, engine, self._shared, turn or nullcontext)
         else:
-            spec, engine = await connect(spec, self.lineup.timeout, vision)
-            self._engines[f"remote {len(self._engines)}"] = engine
-            if not spec.revision:  # the weights behind its name can change
+            connection = await connect(spec, self.lineup.timeout, probes)
+            self._engines[f"remote {len(self._engines)}"] = connection.engine
+            if vision is not None:
+                connection = await try_out(connection, vision)
+            cache = self._shared
+            if spec.foreign or not spec.revision:  # nobody vouches for the weights behind its name
                 cache = self._own = self._own or Cache(self._own_path)
-        return self._models.setdefault(identity, Model(spec, engine, cache, turn or nullcontext))
+            model = Model(connection.model, connection.engine, cache)
+            self._recognisers[model] = connection.recogniser
+        self._models[identity] = model
+        return model
+
+    async def recognise(self, model: Model) -> None:
+        """Give a served model its signature, and only cached replies of the same weights."""
+        if not (recogniser := self._recognisers.get(model)) or model.spec.signature:
+            return
+        signature = await recogniser.probe()
+        twin = next(
+            (each for each in self._recognisers if is_alias(model.spec, signature, each.spec)), None
+        )
+        if twin and twin.spec.signature:
+            name = twin.spec.signature.alias_of or twin.spec.address[0]
+            signature = signature.model_copy(update={"alias_of": name})
+        model.salt = await recogniser.salt(model.cache, model.salt)
+        model.spec = model.spec.model_copy(update={"signature": signature})
+
+    async def change_since(self, model: Model, earlier: Signature) -> str | None:
+        """How a model that has been recognised differs from `earlier`, if it does."""
+        return (
+            await self._recognisers[model].change_since(earlier) if model.spec.signature else None
+        )
+
+    async def change_in_play(self, model: Model) -> str | None:
+        """Probe a served model again. One that has gone meanwhile was not replaced."""
+        if not (model.sent and (first := model.spec.signature)):
+            return None
+        try:
+            await self._recognisers[model].probe()
+            return await self.change_since(model, first)
+        except (Failure, UserError):
+            return None
+
+    def forget(self, model: Model) -> None:
+        """Its server may be mended in a way that no probe shows, so it has to be asked anew."""
+        if model in self._recognisers:
+            self._recognisers[model].forget(model.cache)
 
     def prefetch(self, spec: ModelSpec) -> None:
         """Start downloading its weights, while others play."""
@@ -72,10 +123,6 @@ class Fleet:
         for name in {self.lineup.name_of(spec) for spec in specs} - self.lineup.staying:
             if name in self._engines:
                 await self._close([self._engines[name]])
-
-    def forget_unpinned_replies(self) -> None:
-        if self._own:
-            self._own.clear()
 
     async def close(self) -> None:
         await self._close(list(self._engines.values()))
@@ -132,7 +179,11 @@ async def open_models(
     lineup = Lineup(specs, [], pick_engine(engine), find_gpus())
     fleet = Fleet(lineup, (cache or shared_cache_path()) if remember else None, None)
     try:
-        yield [await fleet.open(spec, vision) for spec in specs]
+        models = [await fleet.open(spec, vision=vision or None) for spec in specs]
+        for model in models:
+            if remember and model.spec.revision:  # its replies outlive this command
+                await fleet.recognise(model)
+        yield models
     finally:
         await fleet.close()
 

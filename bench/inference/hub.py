@@ -10,8 +10,9 @@ from typing import Any
 
 from bench.errors import UserError
 from bench.files import read_text
-from bench.inference.cache import Cache, cache_folder
+from bench.inference.cache import FINGERPRINTS, Cache, cache_folder
 from bench.inference.keys import find_key
+from bench.terminal import tell
 
 _USED = ("*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken")
 # Mistral's repositories hold a second copy of the model in a format of their own.
@@ -69,7 +70,7 @@ class Files:
         path = self.find(name)
         try:
             return dict(json.loads(read_text(path))) if path else {}
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise UserError(f"{path} is not valid JSON: {error}.") from None
 
     def weight_files(self) -> list[str]:
@@ -86,7 +87,10 @@ class Files:
             with hub_errors(self.source), suppress(errors.RemoteEntryNotFoundError):
                 url = hf_hub_url(self.source, name, revision=self.commit)
                 return get_hf_file_metadata(url, token=hub_token()).size or 0
-        raise UserError(f"{self.source} has no {name}. Weights must be saved as safetensors.")
+        raise UserError(
+            f"{self.source} has no {name}. Weights must be saved as safetensors. Any other kind, "
+            "such as GGUF, can be served and named as NAME@URL."
+        )
 
     def has_weights(self) -> bool:
         return all((self.folder / name).exists() for name in self.weight_files())
@@ -95,9 +99,8 @@ class Files:
         from huggingface_hub import is_offline_mode, snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
-        disable_progress_bars()  # they would garble ours
         if self.commit and not (is_offline_mode() and self.has_weights()):
-            with hub_errors(self.source):
+            with hub_errors(self.source), disable_progress_bars():  # they would garble ours
                 snapshot_download(
                     self.source,
                     revision=self.commit,
@@ -118,9 +121,15 @@ def open_files(source: str, revision: str | None) -> Files:
         try:
             path = hf_hub_download(source, "config.json", revision=revision, token=hub_token())
         except errors.EntryNotFoundError:
-            path = hf_hub_download(
-                source, "adapter_config.json", revision=revision, token=hub_token()
-            )
+            try:
+                path = hf_hub_download(
+                    source, "adapter_config.json", revision=revision, token=hub_token()
+                )
+            except errors.RemoteEntryNotFoundError:
+                raise UserError(
+                    f"{source} has no config.json. If it holds GGUF weights, serve them, and name "
+                    "that as NAME@URL."
+                ) from None
     return Files(source, Path(path).parent, Path(path).parent.name)
 
 
@@ -129,11 +138,13 @@ def fingerprint(folder: Path) -> str:
     paths = {path for pattern in _USED for path in folder.glob(pattern)}
     paths -= {path for pattern in _UNUSED[1:] for path in folder.glob(pattern)}
     whole = hashlib.sha256()
-    known = Cache(cache_folder() / "fingerprints.sqlite")
-    for path in sorted(paths):
+    known = Cache(cache_folder() / FINGERPRINTS)
+    for path in sorted(filter(Path.is_file, paths)):
         stat = path.stat()
         state = repr((path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode()
         if (digest := known.get(state)) is None:
+            if stat.st_size > 10**9:
+                tell(f"Reading {path} once, to know it by its content")
             with path.open("rb") as file:
                 known.put(state, digest := hashlib.file_digest(file, "sha256").digest())
         whole.update(path.name.encode() + digest)

@@ -8,6 +8,7 @@ import psutil
 
 from bench.errors import UserError, unknown
 from bench.inference.adapters import check_adapter
+from bench.inference.checkpoints import check_loadable
 from bench.inference.facts import Facts
 from bench.inference.gpus import Gpu, find_gpus
 from bench.inference.models import ModelSpec
@@ -76,6 +77,8 @@ class Lineup:
 
     def name_of(self, model: ModelSpec) -> str | None:
         """Its host's name in the plan; None for a model that someone else runs."""
+        if model.is_remote:
+            return None
         host = self.host_of(model)
         return next((name for name, each in self.hosts.items() if each is host), None)
 
@@ -113,6 +116,8 @@ class Lineup:
                 check_adapter(model.files(), self.engine)
             if model.host.card.quantization and self.engine != "vllm" and not model.is_remote:
                 raise UserError(f"The `quantization` of {model.label} needs --engine vllm.")
+        for host in self.hosts.values():
+            check_loadable(host.files(), host.format())
         _ = self.plan
 
     def command(self, name: str) -> tuple[dict[str, str], list[str]]:

@@ -1,49 +1,116 @@
 """Connecting to a model that someone else runs: NAME@URL, or a hosted one."""
 
+import asyncio
 import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from PIL import Image
 
 from bench.errors import Failure, UserError
-from bench.inference.chat_api import ChatEngine
-from bench.inference.endpoint import Down, Endpoint
-from bench.inference.engine import Engine
+from bench.inference.chat_api import PENALTIES, ChatEngine
+from bench.inference.completions import Completions
+from bench.inference.endpoint import Endpoint, Rejected, Unreachable
 from bench.inference.keys import find_key
+from bench.inference.model_card import KEY_VARIABLE
 from bench.inference.models import ModelSpec
 from bench.inference.providers import Provider, provider_of
-from bench.inference.replies import CLOSES_REASONING, OPENS_REASONING
-from bench.inference.requests import Message, Picture, Say
+from bench.inference.recognition import Recogniser
+from bench.inference.replies import CLOSES_REASONING, OPENS_REASONING, split_reasoning
+from bench.inference.requests import ContextFull, Message, Picture, Say
 from bench.inference.vllm_api import CAPACITY, VllmEngine
+from bench.terminal import warn
 
 _CHAT_CAPACITY = 32
+_SECONDS_TO_LIST = 20.0
+# Elsewhere a penalty of 0 can be harsh: TGI adds 2, and LiteLLM gives it to Ollama as a factor.
+_HEEDS_PENALTIES = ("vllm", "sglang", "llamacpp", "library")
+
+Listing = dict[str, dict[str, Any]]  # what /models says, by name
 
 
-async def connect(model: ModelSpec, timeout: float, vision: bool) -> tuple[ModelSpec, Engine]:
-    """An engine for `model`, and the model with what its server says about it."""
+@dataclass(frozen=True)
+class Connection:
+    model: ModelSpec  # with what its server says about it
+    engine: ChatEngine | VllmEngine
+    recogniser: Recogniser
+
+
+async def connect(model: ModelSpec, timeout: float, probes: Sequence[Say] = ()) -> Connection:
+    """Find what kind of server it is, without asking the model anything."""
     if provider := provider_of(model.card.source):
         endpoint = Endpoint(provider.url, hosted_key(model, provider), timeout, proxied=True)
         capacity = model.card.concurrency or provider.concurrency
-        return model, ChatEngine(endpoint, model.card.source, capacity, provider)
+        chat = ChatEngine(Completions(endpoint), model.card.source, capacity, provider)
+        return Connection(model, chat, Recogniser(model, chat, {}, probes))
     name, url = model.address
-    key = find_key(model.card.key_variable)
-    endpoint = Endpoint(url, key, timeout)
-    engine: Engine = ChatEngine(endpoint, name, model.card.concurrency or _CHAT_CAPACITY)
+    key = None if model.foreign else find_key(model.card.key_variable)
     try:
-        listed = await _listing(endpoint, name)
-        if listed.get("owned_by") == "vllm":
-            await endpoint.close()
-            endpoint = Endpoint(url.removesuffix("/v1"), key, timeout)
-            model, engine = await _vllm(model, endpoint, listed)
-        if vision and model.sees is None:
-            await _show_a_picture(model, engine)
-    except BaseException:
-        await endpoint.close()
-        raise
-    return model, engine
+        listing = await _listing(url, key, timeout)
+    except Unreachable as error:
+        raise UserError(f"{error} Check the URL, and that its server is running.") from None
+    owner = next((each.get("owned_by") for each in listing.values()), None)
+    listed = listing.get(name, {})
+    # Other servers load models on demand, or answer to any name.
+    if not listed and all(each.get("owned_by") == "vllm" for each in listing.values()) and listing:
+        raise UserError(f"The server of {model.label} serves {', '.join(listing)}, not {name!r}.")
+    root = url.removesuffix("/v1")
+    vllm = listed.get("owned_by") == "vllm" and await _as_vllm(model, root, key, timeout)
+
+    endpoint = Endpoint(root if vllm else url, key, timeout, about_keys=_about_keys(model))
+    needed = ("chat_template_kwargs",) if model.card.template_options else ()
+    completions = Completions(endpoint, "/v1" if vllm else "", needed)
+    leave_out = () if listed.get("owned_by", owner) in _HEEDS_PENALTIES else PENALTIES
+    capacity = model.card.concurrency or _CHAT_CAPACITY
+    chat = ChatEngine(completions, name, capacity, leave_out=leave_out)
+    about = listed or (next(iter(listing.values())) if owner == "llamacpp" else {})
+    meta = about["meta"] if isinstance(about.get("meta"), dict) else {}
+    facts = {"root": about.get("root"), "parent": about.get("parent"), "size": meta.get("size")}
+    stable = {fact: endpoint.brief(str(value)) for fact, value in facts.items() if value}
+    recogniser = Recogniser(model, chat, stable, probes)
+    if not vllm:
+        return Connection(model, chat, recogniser)
+    version, opens_reasoning = vllm
+    replicas = model.card.parallel("data")
+    capacity = model.card.concurrency or CAPACITY * replicas
+    engine = VllmEngine(completions, version, capacity, replicas)
+    return Connection(_thinker(model) if opens_reasoning else model, engine, recogniser)
+
+
+async def try_out(connection: Connection, vision: bool) -> Connection:
+    """Ask a server's model one thing, so that a set-up that cannot work is found before play."""
+    model, engine = connection.model, connection.engine
+    if model.kind != "server":
+        return connection
+    picture = Picture("blank", _blank_jpeg) if vision and model.sees is None else None
+    request = Say((Message("user", "Is snow white? Reply with one word."),), picture, 512)
+    try:
+        said = split_reasoning(await engine.say(model, request), thinking=False)
+    except Rejected as error:
+        cannot = "cannot see pictures, or be asked at all" if picture else "cannot be asked"
+        raise UserError(f"{model.label} {cannot}. {error}") from None
+    except (Failure, ContextFull):
+        return connection  # its games meet the same trouble, and report it
+    if said.reasoning and (said.text or said.cut_off) and not model.card.thinking:
+        warn(f"{model.label} reasons even with thinking off, so it gets the room for that.")
+        return replace(connection, model=_thinker(model))
+    return connection
+
+
+def served_names(url: str) -> set[str]:
+    """What a server lists, if it does. This can be called inside an event loop, or outside."""
+    with ThreadPoolExecutor(1) as thread, suppress(Unreachable):
+        listing = _listing(url, find_key(KEY_VARIABLE), _SECONDS_TO_LIST / 4)
+        return set(thread.submit(asyncio.run, listing).result())
+    return set()
 
 
 def hosted_key(model: ModelSpec, provider: Provider) -> str:
+    if model.foreign:
+        raise UserError(f"{model.label} is hosted by {provider.name}.{_about_keys(model)}")
     if key := find_key(provider.key_variable):
         return key
     raise UserError(
@@ -52,47 +119,62 @@ def hosted_key(model: ModelSpec, provider: Provider) -> str:
     )
 
 
-async def _listing(endpoint: Endpoint, name: str) -> dict[str, Any]:
-    try:
-        listed: dict[str, dict[str, Any]] = await endpoint.call(
-            "/models", read=lambda reply: {each["id"]: each for each in reply["data"] or ()}
-        )
-    except Down as error:
-        raise UserError(f"{error} Check the URL, and that its server is running.") from None
-    except UserError as error:
-        raise UserError(f"{error} (A URL ends in /v1, and its key is BENCH_API_KEY.)") from None
-    # Other servers load models on demand, or answer to any name.
-    if name not in listed and any(each.get("owned_by") == "vllm" for each in listed.values()):
-        raise UserError(f"{endpoint.url} serves {', '.join(listed)}, but not {name!r}.")
-    return listed.get(name, {})
+def _about_keys(model: ModelSpec) -> str:
+    if not model.foreign:
+        return f" Its key is {model.card.key_variable}."
+    return f" No key goes to a model that only a manifest names. {model.how_to_name()}"
 
 
-async def _vllm(
-    model: ModelSpec, endpoint: Endpoint, listed: dict[str, Any]
-) -> tuple[ModelSpec, Engine]:
-    version = await endpoint.call("/version", read=lambda reply: reply["version"])
-    question = {
-        "model": listed["id"],
+async def _listing(url: str, key: str | None, timeout: float) -> Listing:
+    """Nothing, if the server has no such page: it need only answer chat requests."""
+
+    def read(reply: Any) -> Listing:
+        models = reply if isinstance(reply, list) else reply["data"] or ()
+        return {str(each["id"]): each for each in models}
+
+    async with aclosing(Endpoint(url, key, min(timeout, _SECONDS_TO_LIST))) as endpoint:
+        try:
+            listing: Listing = await endpoint.call("/models", read=read, tries=4)
+        except Unreachable:
+            raise
+        except (Failure, UserError, ContextFull):
+            return {}
+    return listing
+
+
+async def _as_vllm(
+    model: ModelSpec, root: str, key: str | None, timeout: float
+) -> tuple[str, bool] | None:
+    """Its version, and whether its template opens reasoning. None if a gateway hides these."""
+    name = {"model": model.address[0]}
+    question = name | {
         "messages": [{"role": "user", "content": "?"}],
-        "chat_template_kwargs": model.card.chat_options(thinking=False),
+        "chat_template_kwargs": model.chat_options(thinking=False),
         "return_token_strs": True,
     }
-    prompt = await endpoint.call("/tokenize", question, lambda r: "".join(r["token_strs"] or ()))
+    async with aclosing(Endpoint(root, key, min(timeout, _SECONDS_TO_LIST))) as endpoint:
+        try:
+            version = await endpoint.call("/version", read=lambda r: str(r["version"]), tries=4)
+            await endpoint.call(
+                "/tokenize", name | {"prompt": "Yes"}, lambda r: r["tokens"], tries=4
+            )
+        except (Failure, UserError, ContextFull):
+            return None
+        prompt = ""
+        with suppress(Failure, UserError, ContextFull):  # Mistral's tokenizer takes no options
+            prompt = await endpoint.call(
+                "/tokenize", question, lambda reply: "".join(reply["token_strs"] or ()), tries=4
+            )
     opening = CLOSES_REASONING.split(prompt.rpartition("?")[2])[-1]
-    learned = {
-        "context": model.card.context or listed.get("max_model_len"),
-        "thinking": model.card.thinking or ("always" if OPENS_REASONING.search(opening) else None),
-    }
-    replicas = model.card.parallel("data")
-    engine = VllmEngine(endpoint, version, model.card.concurrency or CAPACITY * replicas, replicas)
-    return model.model_copy(update={"card": model.card.model_copy(update=learned)}), engine
+    return endpoint.brief(version), bool(OPENS_REASONING.search(opening))
 
 
-async def _show_a_picture(model: ModelSpec, engine: Engine) -> None:
+def _thinker(model: ModelSpec) -> ModelSpec:
+    card = model.card.model_copy(update={"thinking": model.card.thinking or "always"})
+    return model.model_copy(update={"card": card})
+
+
+def _blank_jpeg() -> bytes:
     blank = io.BytesIO()
     Image.new("RGB", (64, 64), "white").save(blank, "JPEG")
-    request = Say((Message("user", "Describe it."),), Picture("blank", blank.getvalue), 1)
-    try:
-        await engine.say(model, request)
-    except Failure as error:
-        raise UserError(f"{model.label} cannot see pictures. {error}") from None
+    return blank.getvalue()

@@ -8,11 +8,19 @@ from bench.inference.requests import Choose, Chosen, Said
 
 MIN_MASS = 0.01
 
-OPENS_REASONING = re.compile(r"<think(?:ing)?>|\[THINK\]|<\|channel\|?>(?:thought|analysis)")
-CLOSES_REASONING = re.compile(
-    r"</think(?:ing)?>|\[/THINK\]|<channel\|>|<\|channel\|>final<\|message\|>"
+_TAGS = "think|thinking|thought|reasoning|seed:think"
+# The last of each is OpenAI's harmony format, from a server that has dropped its special tokens.
+OPENS_REASONING = re.compile(
+    rf"<(?:{_TAGS})>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>"
+    r"|(?:<\|start\|>assistant ?)?<\|channel\|?> ?(?:thought|analysis|commentary)"
+    r"|(?:\A(?:assistant)?|assistant)(?:analysis|commentary)(?=[^\s:.,?])"
 )
-_ANSWER_MARKUP = re.compile(r"</?answer>|<\|\w+\|>")
+CLOSES_REASONING = re.compile(
+    rf"</(?:{_TAGS})>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
+    r"|(?:<\|start\|>assistant ?)?<\|channel\|> ?final(?: ?<\|constrain\|>\w{1,20})?"
+    r"|assistantfinal|\Afinal(?=[A-Z])"
+)
+_MARKUP = re.compile(r"</?answer>|<[|｜][\w▁]{1,40}[|｜]>")
 
 
 def weigh(mass: Mapping[str, float]) -> Chosen:
@@ -24,15 +32,22 @@ def weigh(mass: Mapping[str, float]) -> Chosen:
     return Chosen(max(mass, key=mass.__getitem__), shares)
 
 
+def marks_reasoning(token: str) -> bool:
+    """Whether `split_reasoning` needs to see this special token."""
+    harmony = re.fullmatch(r"<\|(?:channel\|?|start\||message\||constrain\|)>", token)
+    return bool(harmony or OPENS_REASONING.search(token) or CLOSES_REASONING.search(token))
+
+
 def split_reasoning(said: Said, thinking: bool) -> Said:
     """Move all reasoning out of the text. Some templates open it, so only its end is written."""
-    *closed, rest = CLOSES_REASONING.split(said.text)
+    *closed, rest = CLOSES_REASONING.split(said.text.lstrip())
     text, *unclosed = OPENS_REASONING.split(rest)
     if thinking and said.cut_off and not closed and not said.reasoning:
         text, unclosed = "", [rest]
-    thoughts = (OPENS_REASONING.sub("", part).strip() for part in (*closed, *unclosed))
+    parts = (OPENS_REASONING.sub("", part) for part in (*closed, *unclosed))
+    thoughts = (_MARKUP.sub("", part).strip() for part in parts)
     reasoning = "\n".join(filter(None, (said.reasoning.strip(), *thoughts)))
-    return replace(said, text=_ANSWER_MARKUP.sub("", text).strip(), reasoning=reasoning)
+    return replace(said, text=_MARKUP.sub("", text).strip(), reasoning=reasoning)
 
 
 def end_at_stop(said: Said, stop: tuple[str, ...]) -> Said:
@@ -51,7 +66,7 @@ def read_word(text: str, request: Choose) -> Chosen:
         said.casefold(): word for said, word in request.spellings if word in request.words
     }
     choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    label = r"(?:(?:answer|verdict)\W*:\W*)?"
-    ending = r"(?=[ *_\"'”»\])]*(?:$|[\n.,!;:(—–。，、！；।]|-\s))"
-    match = re.match(rf"[\W_]*{label}({choices}){ending}", text.casefold())
+    label = r"(?:(?:answer|verdict)[^\w:]*+:\W*+)?"
+    ending = r"(?=[ *_\"'”»\])]*+(?:$|[\n.,!;:(—–。，、！；।]|-\s))"
+    match = re.match(rf"[\W_]*+{label}({choices}){ending}", text.casefold())
     return Chosen(spellings[match[1]] if match else None)

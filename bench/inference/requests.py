@@ -31,6 +31,7 @@ class Say(NamedTuple):
     schema: str | None = None  # or a JSON schema, as JSON text
     stop: tuple[str, ...] = ()  # the reply ends with the first of these that it writes
     group: str = ""  # requests with no picture that share a long prefix have the same group
+    thinking_tokens: int = 0  # the budget instead, if the model reasons without being asked to
 
 
 class Choose(NamedTuple):
@@ -66,6 +67,7 @@ class Said:
     reasoning: str = ""
     tokens: int = 0
     cut_off: bool = False  # the token budget ran out
+    context: int = 0  # or a server's context did, which holds this many tokens
 
 
 @dataclass(frozen=True, slots=True)

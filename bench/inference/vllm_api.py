@@ -3,59 +3,76 @@
 import asyncio
 import itertools
 import math
+import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from bench.errors import UserError
-from bench.inference.chat_api import COMPLETIONS, chat_body, read_said
+from bench.inference.chat_api import chat_body, held_to
+from bench.inference.completions import Completions, read_said
 from bench.inference.constraints import first_tokens, pattern_of, spellings
-from bench.inference.endpoint import Endpoint
 from bench.inference.models import ModelSpec
 from bench.inference.replies import weigh
 from bench.inference.requests import Choose, Chosen, Request, Said, Say, prefix_of
 
 CAPACITY = 256
+REPLICA = "X-data-parallel-rank"
+
+_END_TOKEN = re.compile(r"<[^\s<>]{1,40}>\Z")
 
 
 class VllmEngine:
-    """`endpoint` is the server's root, since /tokenize lies outside /v1."""
+    """The endpoint is the server's root, since /tokenize lies outside /v1."""
 
-    def __init__(self, endpoint: Endpoint, version: str, capacity: int, replicas: int) -> None:
+    def __init__(
+        self, completions: Completions, version: str, capacity: int, replicas: int
+    ) -> None:
         self.identity, self.capacity = f"vllm {version}", capacity
-        self.endpoint = endpoint
+        self.completions, self.endpoint = completions, completions.endpoint
+        self._gives_only_text = False
         self._verdict_tokens: dict[tuple[str, ...], dict[int, str]] = {}
         self._tokenizing = asyncio.Lock()
         ranks = itertools.cycle(range(replicas))
         # A new prefix goes to the next replica, and stays there with its cache.
         self._route = lru_cache(maxsize=65_536)(
-            lambda prefix: {"X-data-parallel-rank": str(next(ranks))} if replicas > 1 else None
+            lambda prefix: {REPLICA: str(next(ranks))} if replicas > 1 else None
         )
 
     async def say(self, model: ModelSpec, request: Say) -> Said:
         body = _body(model, request, request.max_tokens, request.temperature, request.seed)
-        body["chat_template_kwargs"] = model.host.card.chat_options(request.thinking)
+        body["chat_template_kwargs"] = model.chat_options(request.thinking)
         if pattern := pattern_of(request):
             body["structured_outputs"] = {"regex": pattern}
         if request.stop:
             body |= {"stop": request.stop, "include_stop_str_in_output": True}
-        if request.thinking:
+        if not pattern:
             body["skip_special_tokens"] = False  # some models mark their reasoning with them
-        said: Said = await self._complete(request, body, read_said)
-        return said
+        said = await self.completions.say(body, request, self._route(prefix_of(request)))
+        if request.pattern:
+            return held_to(request.pattern, said, model.label, "structured_outputs")
+        # To keep the stop string is also to keep the token that ends the turn.
+        return replace(said, text=_END_TOKEN.sub("", said.text)) if request.stop else said
 
     async def choose(self, model: ModelSpec, request: Choose) -> Chosen | None:
+        if self._gives_only_text:
+            return None
         words = self._verdict_tokens.get(request.words) or await self._tokens(model, request.words)
         # Outlines' mask is sent as token ids. As `structured_outputs` it would be applied before
         # the log probabilities are taken, and hide a judge that meant none of the words.
         body = _body(model, request, max_tokens=1, temperature=0.0, seed=0) | {
-            "chat_template_kwargs": model.host.card.chat_options(thinking=False),
+            "chat_template_kwargs": model.chat_options(thinking=False),
             "allowed_token_ids": list(words),
             "logprob_token_ids": list(words),
             "logprobs": True,
             "return_tokens_as_token_ids": True,
         }
-        logprobs = await self._complete(request, body, _read_logprobs)
+        route = self._route(prefix_of(request))
+        text, logprobs = await self.completions.call(body, _read_logprobs, route)
         if not logprobs.keys() >= words.keys():
+            if text and any(word.startswith(text) for word in request.words):
+                self._gives_only_text = True  # an older vLLM, which lacks `logprob_token_ids`
+                return None
             raise UserError(
                 f"The server of {model.label} ignores the verdict's constraint: it did not give "
                 "the allowed words' probabilities. Upgrade its vLLM."
@@ -66,11 +83,7 @@ class VllmEngine:
         return weigh(mass)
 
     async def close(self) -> None:
-        await self.endpoint.close()
-
-    async def _complete(self, request: Request, body: object, read: Any) -> Any:
-        route = self._route(prefix_of(request))
-        return await self.endpoint.call(f"/v1{COMPLETIONS}", body, read, route)
+        await self.endpoint.aclose()
 
     async def _tokens(self, model: ModelSpec, words: tuple[str, ...]) -> dict[int, str]:
         async with self._tokenizing:
@@ -106,10 +119,11 @@ def _body(
     return body
 
 
-def _read_logprobs(reply: Any) -> dict[int, float]:
-    read_said(reply)
+def _read_logprobs(reply: Any) -> tuple[str, dict[int, float]]:
+    text = read_said(reply).text.strip()
     content = (reply["choices"][0].get("logprobs") or {}).get("content")
     named = (
         {each["token"]: each["logprob"] for each in content[0]["top_logprobs"]} if content else {}
     )
-    return {int(name[9:]): named[name] for name in named if name.startswith("token_id:")}
+    ids = (name for name in named if name.startswith("token_id:"))
+    return text, {int(name[9:]): min(float(named[name]), 0.0) for name in ids}

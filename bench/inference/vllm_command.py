@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
-from bench.errors import UserError, require_extra
+from bench.errors import Failure, UserError, require_extra
 from bench.files import read_text, write_whole
 from bench.inference.adapters import rank_limit
 from bench.inference.cache import cache_folder
@@ -19,9 +19,11 @@ from bench.inference.models import ModelSpec
 from bench.inference.placement import GIB, Place
 from bench.inference.providers import providers
 from bench.inference.vllm_api import CAPACITY, served_name
+from bench.terminal import tell
 
 LAUNCH = Path(__file__).parent / "launch"
 _CUDA_CONTEXT = 3 * GIB // 4  # lies outside the memory that vLLM counts
+_SECONDS_TO_IMPORT = 600
 
 
 def find_vllm() -> str | None:
@@ -45,7 +47,17 @@ def vllm_version(executable: str) -> str:
         return metadata.version("vllm")
     note = version_note(executable)
     if not note.exists():
-        asked = subprocess.run([executable, "--version"], capture_output=True, text=True)
+        tell(f"Asking {executable} for its version")
+        try:
+            asked = subprocess.run(
+                [executable, "--version"],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=_SECONDS_TO_IMPORT,
+            )
+        except subprocess.TimeoutExpired:
+            raise Failure(f"`{executable} --version` hangs.") from None
         if asked.returncode or not asked.stdout.split():
             raise UserError(f"`{executable} --version` failed: {asked.stderr.strip()[-400:]}")
         note.parent.mkdir(parents=True, exist_ok=True)
@@ -91,7 +103,7 @@ def serve_arguments(
         options["enable-lora"] = True
         options["max-loras"] = min(len(adapters), 4)
         options["max-lora-rank"] = max(rank_limit(adapter.files()) for adapter in adapters)
-    arguments = ["serve", str(model.files().folder)]
+    arguments = ["serve", str(model.folder())]
     for name, value in (options | card.vllm).items():
         if value is True:
             arguments.append(f"--{name}")

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from bench.errors import Failure, UserError
+from bench.inference.completions import Completions
 from bench.inference.endpoint import Down, Endpoint
 from bench.inference.models import ModelSpec
 from bench.inference.requests import Choose, Chosen, Said, Say
@@ -24,7 +25,7 @@ from bench.inference.vllm_command import LAUNCH, serve_environment, version_note
 from bench.terminal import tell, warn
 
 RESTARTS = 3
-_SECONDS_TO_START = 3600
+_SECONDS_TO_START, _SECONDS_TO_STOP = 3600, 15
 _ERROR_LINE = re.compile(r"\b\w*(?:Error|Exception): .*|\berror: .*|\bValue error, .*")
 _VAGUE = re.compile(r"See root cause|EngineDeadError|See stack trace|validation errors? for")
 
@@ -137,7 +138,9 @@ class VllmServer:
                 launch.timeout,
                 alive=lambda: process.poll() is None,
             )
-            self._client = VllmEngine(endpoint, self._version, self.capacity, launch.replicas)
+            self._client = VllmEngine(
+                Completions(endpoint, "/v1"), self._version, self.capacity, launch.replicas
+            )
             deadline = time.monotonic() + _SECONDS_TO_START
             while process.poll() is None and time.monotonic() < deadline:
                 with suppress(Down):
@@ -168,7 +171,8 @@ class VllmServer:
         process, self._process, self._client, self._asleep = self._process, None, None, False
         if process and process.stdin:
             process.stdin.close()
-            while process.poll() is None:
+            deadline = time.monotonic() + _SECONDS_TO_STOP
+            while process.poll() is None and time.monotonic() < deadline:
                 await asyncio.sleep(0.05)
             # In case the guardian itself was killed. The cards are free once the group is gone.
             with suppress(ProcessLookupError, PermissionError):

@@ -5,10 +5,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.errors import Failure
+from bench.errors import Failure, UserError
 from bench.inference.dispatcher import Model
 from bench.inference.requests import Choose, ContextFull
 from bench.records import INVALID, Vote
+
+
+class JudgeFault(Exception):
+    """A judge's trouble, which must not pass for the player's."""
+
+    def __init__(self, judge: str, cause: object) -> None:
+        super().__init__(f"The judge {judge} failed: {cause}")
+        self.judge = judge
+
+
+class JudgeFailure(JudgeFault, Failure):
+    pass
+
+
+class _JudgeError(JudgeFault, UserError):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +49,10 @@ class Panel:
             try:
                 chosen = await verdict
             except ContextFull as error:
-                raise Failure(f"A question is too long for {judge.label}: {error}") from None
+                raise JudgeFailure(judge.label, f"a question is too long for it. {error}") from None
+            except (Failure, UserError) as error:
+                kind = JudgeFailure if isinstance(error, Failure) else _JudgeError
+                raise kind(judge.label, error) from error
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
         return Ruling(majority(votes), tuple(votes))
 

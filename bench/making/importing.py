@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.decks.board import MAX_CARDS, MIN_CARDS
+from bench.decks.columns import cards_from_csv
 from bench.decks.deck import Card, Deck
-from bench.decks.loading import cards_from_csv, check_names
+from bench.decks.loading import check_names
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture, jpeg, read_picture
 from bench.errors import UserError

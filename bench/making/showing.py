@@ -13,7 +13,7 @@ from bench.decks.loading import load_deck, shipped_decks
 from bench.making.checking import equal_traits, problems, questions_needed
 from bench.making.folder import CONTACT_SHEET
 from bench.records import GUESS_ARENA, GUESS_WHO, Audit
-from bench.terminal import out, printable, tell, warn
+from bench.terminal import encodable, out, printable, tell, warn
 
 
 def list_decks() -> None:
@@ -103,7 +103,7 @@ def _aliases(card: Card) -> str:
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print the rows, if any, without the columns that are empty in all of them."""
-    cells = [[printable(cell) for cell in row] for row in rows]
+    cells = [[encodable(printable(cell)) for cell in row] for row in rows]
     used = [at for at in range(len(headers)) if any(row[at] for row in cells)]
     table = Table(box=None, pad_edge=False)
     for at in used:

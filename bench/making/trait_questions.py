@@ -14,7 +14,6 @@ from bench.terminal import warn
 MAX_VALUES = 8
 
 _TRUTHS = ("yes", "no", "true", "false", "y", "n")
-_UNKNOWNS = ("", "na", "#na", "nan", "null", "unknown")
 
 # (header, question) for a column of yes and no. The first header that fits is used.
 _YES_OR_NO = (
@@ -73,10 +72,10 @@ def _question(trait: str, values: dict[str, Trait], table: Path) -> str | None:
 
 
 def _refuse_false_values(texts: dict[str, str], column: str) -> None:
-    """Beside "red", a cell of "red." or "n/a" would record that the card is known not to be red."""
+    """Beside "red", a cell of "red." or "na" would record that the card is known not to be red."""
     spellings: dict[str, str] = {}
     for name, text in texts.items():
-        if loose(text) in _UNKNOWNS:
+        if loose(text) in ("", "na"):
             raise UserError(f"{column} has {text!r} for {name}. Leave an unknown cell empty.")
         if (first := spellings.setdefault(loose(text), text)) != text:
             raise UserError(f"{column} has both {first!r} and {text!r} ({name}). Spell them alike.")

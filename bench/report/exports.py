@@ -32,7 +32,7 @@ def export(
             sheets.breakdowns(results, by) if by else [*map(sheets.leaderboard, results.tables)]
         )
     parts = [*map(_markdown, sheets.all_sheets(results, by, full=True))]
-    parts += sheets.judging_notes(results) if results.tables else [NO_GAMES]
+    parts += sheets.judging_notes(results) if results.games else [NO_GAMES]
     return "\n\n".join(parts) + "\n"
 
 
@@ -67,7 +67,8 @@ def _keyed(record: Any, **more: Any) -> dict[str, Any]:
 def _table(table: Table) -> Line:
     rows = [_row(row, table.key.game) for row in table.rows]
     differences = [line_of(each, clear=each.clear) for each in table.differences]
-    return _keyed(table, rows=rows, deals=len(table.deals), differences=differences)
+    counts = {n: sum(getattr(p, n) for p in table.progress.values()) for n in ("played", "planned")}
+    return _keyed(table, rows=rows, deals=len(table.deals), differences=differences, **counts)
 
 
 def _row(row: Row, game: str) -> Line:

@@ -31,6 +31,7 @@ class _Strip:
 def print_sheet(sheet: Sheet) -> None:
     print_line(sheet.title, "bold")
     strips = [_strip(sheet, column) for column in sheet.filled]
+    rule = "-" if terminal.out.options.ascii_only else "─"
     # Columns close up only if that saves a part, or brings the widest part within the terminal.
     gap = min((2, 1), key=lambda gap: _awkwardness(_parts(strips, gap), gap))
     for number, part in enumerate(_parts(strips, gap)):
@@ -38,7 +39,7 @@ def print_sheet(sheet: Sheet) -> None:
             print_line("")
         height = max(len(strip.title) for strip in part)
         _print_row(part, gap, [[""] * (height - len(s.title)) + s.title for s in part], "")
-        _print_row(part, gap, [["─" * strip.width] for strip in part], "dim")
+        _print_row(part, gap, [[rule * strip.width] for strip in part], "dim")
         for index, line in enumerate(sheet.lines):
             _print_row(
                 part, gap, [s.cells[index] for s in part], "dim" if is_baseline(line) else ""
@@ -75,10 +76,11 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 def _strip(sheet: Sheet, column: Column) -> _Strip:
-    texts = [one_line(column.text(line)) for line in sheet.lines]
+    texts = [terminal.encodable(one_line(column.text(line))) for line in sheet.lines]
     cells = [_wrap(text, _PROSE_WIDTH) if column.prose else [text] for text in texts]
     width = max(cell_len(text) for cell in cells for text in cell)
-    words = one_line(column.title)
+    words = terminal.encodable(one_line(column.title))
+    width = max(width, len(words) // 2 - 40)  # so that few are tried
     while len(title := textwrap.wrap(words, max(width, 3), break_long_words=False)) > 2:
         width += 1
     return _Strip(column, title, cells, max(width, *map(cell_len, title), 0))

@@ -21,6 +21,7 @@ def render_page(run: Run, results: Results) -> str:
     style, script = ((_HERE / name).read_text("utf-8") for name in ("page.css", "page.js"))
     games = sample(run, results)
     models = dict.fromkeys(row.model for table in results.tables for row in table.rows)
+    models |= dict.fromkeys(model for table in results.tables for model in table.progress)
     players = [model for model in models if not model.startswith(BASELINE)]
     environment = Environment(
         loader=FileSystemLoader(_HERE),

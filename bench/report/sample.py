@@ -16,6 +16,7 @@ from bench.report.words import (
     vote_words,
 )
 from bench.scoring.duels import duel, partner
+from bench.scoring.leaderboard import Table
 from bench.scoring.results import Results
 from bench.scoring.summary import Deal, Summary, secret_flipped_at, summarise
 
@@ -32,12 +33,12 @@ def sample(run: Run, results: Results) -> list[Game]:
     wanted: dict[TableKey, set[Deal]] = {}
     for table in results.tables:
         pairs = list(dict.fromkeys((number, seat // 2) for number, seat in table.deals))
-        kept = set(pairs[: max(1, MAX_GAMES // (2 * len(table.rows) * len(results.tables)))])
+        kept = set(pairs[: max(1, MAX_GAMES // (2 * len(_models(table)) * len(results.tables)))])
         wanted[table.key] = {deal for deal in table.deals if (deal[0], deal[1] // 2) in kept}
     place = {
-        (table.key, row.model): (first, second)
+        (table.key, model): (first, second)
         for first, table in enumerate(results.tables)
-        for second, row in enumerate(table.rows)
+        for second, model in enumerate(_models(table))
     }
     games = [
         game
@@ -51,6 +52,10 @@ def sample(run: Run, results: Results) -> list[Game]:
         return (table, game.model.startswith(BASELINE), game.round, game.seat, row)
 
     return sorted(games, key=order)
+
+
+def _models(table: Table) -> list[str]:
+    return list(dict.fromkeys([*(row.model for row in table.rows), *table.progress]))
 
 
 def replay_data(run: Run, games: Sequence[Game]) -> dict[str, Any]:

@@ -53,6 +53,16 @@ def leaderboard(table: Table) -> Sheet:
         columns += [_PAPER, *(Column(part, part, show.hundredths) for part in "EFK")]
         notes += [_PAPER_NOTE]
     lines = [line_of(row, **(line_of(row.paper) if row.paper else {})) for row in table.rows]
+    if not table.finished:
+        columns = [replace(_GAMES, title="Scored") if each is _GAMES else each for each in columns]
+        columns += [
+            Column(count, count.capitalize(), show.whole) for count in ("played", "planned")
+        ]
+        scored = {line["model"]: line for line in lines}
+        lines = [
+            scored.get(model, {"model": model, "score": None}) | line_of(table.progress[model])
+            for model in sorted(table.progress, key=lambda model: model.startswith(BASELINE))
+        ]
     return Sheet(table_name(table.key), columns, lines, notes, table.key._asdict(), table.notes)
 
 
@@ -236,7 +246,8 @@ def judging_notes(results: Results) -> list[str]:
 
 
 def _scale(table: Table) -> str:
-    size = f"{counted(table.rounds, 'round')}, {counted(table.cards, 'card')}."
+    rounds = f"{counted(table.rounds, 'round')}, " if table.finished else ""
+    size = f"{rounds}{counted(table.cards, 'card')}."
     if table.par is None:
         return f"{size} The score is the share solved."
     return f"{size} A game scores 0 if lost, else min(1, {table.par} / turns)."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bench.report.layout import print_paragraph, print_sheet
 from bench.report.sheets import all_sheets, judging_notes
-from bench.report.words import NO_GAMES
+from bench.report.words import NO_GAMES, unfinished
 from bench.scoring.results import Results
 
 
@@ -12,5 +12,7 @@ def print_results(results: Results, by: Sequence[str] = (), full: bool = False) 
     """`full` adds head-to-head, paired differences and the diagnosis to what ends a run."""
     for sheet in all_sheets(results, by, full):
         print_sheet(sheet)
-    for note in judging_notes(results) if results.tables else [NO_GAMES]:
+    for note in judging_notes(results) if results.games else [NO_GAMES]:
         print_paragraph(note)
+    if not results.finished:
+        print_paragraph(unfinished(results), "yellow")

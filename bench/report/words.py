@@ -17,6 +17,7 @@ from bench.report.sheet import counted
 from bench.scoring.breakdowns import ALL
 from bench.scoring.duels import Ending
 from bench.scoring.leaderboard import Table
+from bench.scoring.results import Results
 from bench.scoring.summary import Cause
 
 NO_GAMES = "No game has finished yet."
@@ -92,8 +93,15 @@ def ending(game: Game) -> str:
     return f"{words}."
 
 
+def unfinished(results: Results) -> str:
+    planned = results.games + results.unplayed
+    return f"This run is unfinished: {results.games:,} of {planned:,} played."
+
+
 def finding(table: Table) -> str:
     """What the ranks allow one to say about the top of a table, if there are any."""
+    if not table.finished:
+        return "Unfinished, so nobody is ranked."
     ranked = [row.model for row in table.rows if row.rank]
     if len(ranked) < 2:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from bench.decks.loading import DEFAULT_DECK, load_deck
+from bench.decks.loading import DEFAULT_DECK, load_deck, refuse_namesake
 from bench.errors import UserError
 from bench.inference.fleet import open_models
 from bench.judging.audit import examine, label_probes, trait_probes
@@ -19,7 +19,8 @@ async def audit_judges(
     engine: str | None,
     cache: Path | None,
 ) -> Audit:
-    deck = None if labels and not deck_name else load_deck(deck_name or DEFAULT_DECK)
+    name = refuse_namesake(deck_name) if deck_name else DEFAULT_DECK
+    deck = None if labels and not deck_name else load_deck(name)
     if labels:
         subject, probes = labels.name, label_probes(labels, deck)
     elif deck and deck.facts:

@@ -1,7 +1,7 @@
 """A run's folder. Playing only appends to it, so a crash costs no finished game."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -12,12 +12,15 @@ from filelock import FileLock, Timeout
 from bench.decks.deck import Deck
 from bench.decks.loading import load_deck, write_deck
 from bench.errors import UserError
-from bench.files import write_whole
+from bench.files import is_inside, write_whole
+from bench.inference.cache import REPLIES
 from bench.records import Audit, Game, Sitting
 from bench.runs.manifest import FILE, Manifest, read_manifest
 
 GAMES_FILE, CHECKS_FILE, SITTINGS_FILE = "games.jsonl", "checks.jsonl", "sittings.jsonl"
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+MIXED_FILE = "mixed.jsonl"
+_OPENED = (FILE, GAMES_FILE, CHECKS_FILE, SITTINGS_FILE, MIXED_FILE, ".lock", "decks", "logs")
 
 T = TypeVar("T")
 
@@ -36,6 +39,7 @@ class Folder:
     def manifest(self) -> Manifest:
         if not self.is_run:
             raise UserError(f"{self.path} is not a run's folder: it has no {FILE}.")
+        self._refuse_links()
         return read_manifest(self.path / FILE)
 
     @property
@@ -43,7 +47,7 @@ class Folder:
         return (self.path / FILE).is_file()
 
     def deck(self, name: str) -> Deck:
-        return load_deck(self.path / "decks" / name)
+        return load_deck(self.path / "decks" / name / "deck.toml")
 
     def games(self) -> Iterator[Game]:
         return self._read(GAMES_FILE, Game)
@@ -70,6 +74,7 @@ class Folder:
         ours = (GAMES_FILE, CHECKS_FILE, RESULTS_FILE, REPORT_FILE, "decks")
         if not self.is_run and (found := [name for name in ours if (self.path / name).exists()]):
             raise UserError(f"{self.path} has a {found[0]} that is not a run's. Use another --out.")
+        self._refuse_links()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / ".lock", timeout=0)
@@ -81,10 +86,7 @@ class Folder:
         try:
             yield
         finally:
-            for file in self._appending.values():
-                os.fsync(file)
-                os.close(file)
-            self._appending.clear()
+            self._close_files()
             lock.release()
 
     def save(self, manifest: Manifest, decks: Sequence[Deck], fresh: bool) -> None:
@@ -108,6 +110,31 @@ class Folder:
         except OSError as error:
             self._write_error = error
             raise
+
+    def set_aside(self, ids: Collection[str]) -> None:
+        """Move these games out of the results, into a file of their own."""
+        lines: dict[bool, list[bytes]] = {True: [], False: []}
+        for game in self.games():
+            lines[game.id in ids].append(msgspec.json.encode(game) + b"\n")
+        self._close_files()
+        with (self.path / MIXED_FILE).open("ab") as file:
+            file.writelines(lines[True])
+        write_whole(self.path / GAMES_FILE, b"".join(lines[False]))
+
+    def _close_files(self) -> None:
+        while self._appending:
+            file = self._appending.popitem()[1]
+            os.fsync(file)
+            os.close(file)
+
+    def _refuse_links(self) -> None:
+        """In a stranger's folder, a link would have us read or write the user's own files."""
+        entries = [*(self.path / name for name in _OPENED), *self.path.glob(f"{REPLIES}*")]
+        while entries:
+            entry = entries.pop()
+            if entry.is_symlink() or not is_inside(entry, self.path):
+                raise UserError(f"{entry} is a link or a device. A run holds only its own files.")
+            entries += entry.iterdir() if entry.is_dir() else ()
 
     def _open(self, name: str) -> int:
         path = self.path / name

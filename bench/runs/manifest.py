@@ -4,24 +4,28 @@ import hashlib
 import json
 import platform
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import psutil
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from bench.errors import UserError
 from bench.files import Strict, read_text, validate
+from bench.games.baselines import BASELINES
+from bench.games.catalogue import GAMES
 from bench.inference.gpus import find_gpus
 from bench.inference.models import ModelSpec
-from bench.records import FORMAT
 from bench.runs.suites import MAX_ROUNDS, Moves
 
+FORMAT = 2  # format 1 is this without sittings, signatures and rounds by model
 SELF = "self"
 FILE = "manifest.json"
 
-_DeckName = Annotated[str, Field(pattern=r"^[^/\\]*[^/\\.][^/\\]*$")]  # one folder of the run's
+_DeckName = Annotated[str, Field(pattern=r"^[^/\\\x00]*[^/\\.\x00][^/\\\x00]*$")]  # one folder
+_Rounds = Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None  # None: whole passes, 10 or more
 _LISTS = {"decks", "strategies", "languages"}
 
 
@@ -31,7 +35,8 @@ class GameSettings(Strict):
     judges: list[str]
     strategies: list[str] = ["basic"]
     languages: list[str] = []  # none: each deck's own
-    rounds: Annotated[int, Field(le=MAX_ROUNDS)] | None = None  # None: whole passes, 10 or more
+    rounds: _Rounds = None
+    rounds_by_model: dict[str, _Rounds] = {}  # of those last asked for another number
     secrets: Annotated[int, Field(ge=1)] = 8
     seed: int = 0
     max_turns: int | None = None  # None: the game's own limit for the deck
@@ -48,21 +53,61 @@ class Settings(Strict):
     games: dict[str, GameSettings]
 
 
+class Machine(Strict):
+    """What one sitting ran on."""
+
+    started: str = ""
+    versions: dict[str, str] = {}
+    hardware: dict[str, Any] = {}
+    servers: dict[str, str] = {}  # by label: how each running server was spoken to
+    same_weights: bool = False  # the user's word was taken for them
+
+    def changes(self, now: "Machine") -> list[str]:
+        parts = {"versions", "hardware", "servers"}
+        return list(compare(self.model_dump(include=parts), now.model_dump(include=parts)))
+
+
 class Manifest(Strict):
     format: int = FORMAT
     suite: Settings
     models: dict[str, ModelSpec]  # players and judges, by label
     decks: dict[_DeckName, str]  # hashes
     prompts: dict[str, str]  # hashes, by game and language
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = {}  # this and the next are the first sitting's
     hardware: dict[str, Any] = {}
+    sittings: list[Machine] = []
+
+    @model_validator(mode="after")
+    def _names_only_what_it_holds(self) -> Self:
+        """Any other name would be looked for among the files of whoever opens it."""
+        known = {"game": set(GAMES), "deck": set(self.decks), "model": {*self.models, *BASELINES}}
+        for name, game in self.suite.games.items():
+            used = {"game": [name], "deck": game.decks, "model": game.models + game.judges}
+            for kind, names in used.items():
+                if strays := set(names) - known[kind] - ({SELF} if kind == "model" else set()):
+                    raise ValueError(f"it names the {kind} {min(strays)!r}, which it does not hold")
+            if not (game.decks and game.models) or SELF in game.models:
+                raise ValueError(f"{name} has no decks, or no players")
+        for label, model in self.models.items():
+            if label != model.label:
+                raise ValueError(f"it keeps the model {model.label!r} as {label!r}")
+        return self
+
+    @property
+    def machines(self) -> list[Machine]:
+        return self.sittings or [Machine(versions=self.versions, hardware=self.hardware)]
+
+    def with_sitting(self, machine: Machine) -> "Manifest":
+        sittings = [*self.machines, machine] if self.versions else [machine]
+        first = sittings[0].model_dump(include={"versions", "hardware"})
+        return self.model_copy(update={"format": FORMAT, "sittings": sittings, **first})
 
     @property
     def short_hash(self) -> str:
         """Of all that a folder's games share: not players, rounds, cache or placement."""
         judges = {label for game in self.suite.games.values() for label in game.judges} - {SELF}
         # Revisions are left out, so that the same command finds its folder when a model moves on.
-        cards = {label: self.models[label].card.source for label in judges}
+        cards = {label: self.models[label].source for label in judges}
         return digest([self.shared(), cards])[:8]
 
     @property
@@ -72,7 +117,7 @@ class Manifest(Strict):
 
     def shared(self, tables: bool = True) -> dict[str, Any]:
         """The settings that games must agree in. Without `tables`, not which tables there are."""
-        free = {"models", "rounds"} | (set() if tables else _LISTS)
+        free = {"models", "rounds", "rounds_by_model"} | (set() if tables else _LISTS)
         games = {name: game.model_dump(exclude=free) for name, game in self.suite.games.items()}
         return {
             **({"games": sorted(games)} if tables else {}),
@@ -99,6 +144,9 @@ def differences(old: Manifest, new: Manifest, tables: bool = True) -> list[str]:
         if changes := list(compare(was, now)):
             local = new.models[label].kind == "folder" and before["revision"] != after["revision"]
             found.append(f"the {'weights of' if local else 'model'} {label}: {changes[0]}")
+        first, second = (each.models[label].signature for each in (old, new))
+        if first and second and not changes and (change := first.change(second)):
+            found.append(f"the weights of {label}: {change}")
     return found
 
 
@@ -120,17 +168,16 @@ def digest(content: object) -> str:
 def read_manifest(path: Path) -> Manifest:
     try:
         data = json.loads(read_text(path))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a run's manifest: {error}") from None
-    if isinstance(data, dict) and data.get("format") != FORMAT:
+    if isinstance(data, dict) and data.get("format") not in (1, FORMAT):
         raise UserError(
             f"{path} has format {data.get('format')}, not {FORMAT}. Upgrade guessbench."
         )
     return validate(Manifest, data, path)
 
 
-def this_machine() -> dict[str, Any]:
-    """The `versions` and `hardware` of a manifest."""
+def this_machine() -> Machine:
     versions = {"python": platform.python_version()}
     for name in ("guessbench", "outlines-core", "pillow", "torch", "transformers", "vllm"):
         for found in metadata.distributions(name=name):
@@ -140,7 +187,8 @@ def this_machine() -> dict[str, Any]:
         "cores": psutil.cpu_count(),
         "gpus": [gpu.name for gpu in find_gpus()],
     }
-    return {"versions": versions, "hardware": hardware}
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    return Machine(started=started, versions=versions, hardware=hardware)
 
 
 def _brief(value: object) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 from bench.decks.deck import Card
 from bench.decks.pictures import jpeg, read_picture
 from bench.errors import UserError
-from bench.records import CardFacts, Entrant, Game, Rules, Run
+from bench.records import CardFacts, Entrant, Game, Rules, Run, TableKey
 from bench.runs.folder import Folder
 from bench.runs.manifest import differences
+from bench.runs.resolving import Setup, round_count
 
 _THUMBNAIL_SIDE = 200
 
@@ -29,15 +30,29 @@ def load_run(paths: Sequence[Path]) -> Run:
         seen = set()
         for game in itertools.chain.from_iterable(folder.games() for folder in folders):
             if game.id not in seen:
+                if (
+                    game.model not in planned.get(game.table, ())
+                    or game.secret not in cards[game.deck]
+                ):
+                    raise UserError(f"The game {game.id!r} is not one that its manifest plans.")
                 seen.add(game.id)
                 yield game
 
     homes = {name: folder for folder in folders for name in manifests[folder].decks}
+    decks = {name: folder.deck(name) for name, folder in homes.items()}
+    cards = {name: {c.name: _facts(c) for c in deck.cards} for name, deck in decks.items()}
+    planned: dict[TableKey, dict[str, int]] = {}
+    for setup in (Setup(manifest, decks) for manifest in manifests.values()):
+        for table in setup.tables:
+            settings, rounds = setup.settings(table), planned.setdefault(table.key, {})
+            for model in settings.models:
+                rounds[model] = max(rounds.get(model, 0), round_count(settings, table.deck, model))
     # A check that was repeated, on resuming or in another folder, replaces the earlier one.
     audits = {
         (audit.role, audit.subject, *(vote.judge for vote in audit.items[0].votes)): audit
         for folder in folders
         for audit in folder.audits()
+        if audit.items
     }
     first = manifests[folders[0]]
     return Run(
@@ -49,10 +64,7 @@ def load_run(paths: Sequence[Path]) -> Run:
             for manifest in manifests.values()
             for name, game in manifest.suite.games.items()
         },
-        decks={
-            name: {card.name: _facts(card) for card in folder.deck(name).cards}
-            for name, folder in homes.items()
-        },
+        decks=cards,
         entrants={
             label: Entrant(model.weights, model.family)
             for manifest in manifests.values()
@@ -60,7 +72,8 @@ def load_run(paths: Sequence[Path]) -> Run:
         },
         audits=tuple(audits[key] for key in sorted(audits)),
         sittings=tuple(sitting for folder in folders for sitting in folder.sittings()),
-        manifest=first.model_dump(mode="json", exclude_defaults=False),
+        manifest=first.model_dump(mode="json", exclude={"models": {"__all__": {"signature"}}}),
+        planned=planned,
     )
 
 

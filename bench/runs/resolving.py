@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,15 @@ from typing import Any
 from bench.decks.deck import Deck
 from bench.decks.loading import load_deck
 from bench.errors import UserError, unknown
+from bench.files import read_text
 from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
 from bench.games.table import Round, Table, deal
+from bench.inference.finding import name_model
 from bench.inference.lineup import pick_engine
-from bench.inference.models import ModelSpec, name_model
+from bench.inference.models import ModelSpec
 from bench.languages.language import ENGLISH, language_names, load_language
-from bench.records import BASELINE
+from bench.records import BASELINE, games_in
 from bench.runs.manifest import SELF, GameSettings, Manifest, Settings, digest
 from bench.runs.suites import Choices, Overall, Suite
 
@@ -45,15 +47,14 @@ class Setup:
 
     def games_at(self, table: Table) -> int:
         """For one model."""
-        settings, cards = self.settings(table), len(table.deck.cards)
-        a_pass = math.ceil(cards / settings.secrets)
-        passes, more = divmod(round_count(settings, table.deck), a_pass)
-        return passes * cards + more * settings.secrets
+        settings = self.settings(table)
+        return games_in(round_count(settings, table.deck), len(table.deck.cards), settings.secrets)
 
 
-def round_count(settings: GameSettings, deck: Deck) -> int:
+def round_count(settings: GameSettings, deck: Deck, model: str = "") -> int:
     a_pass = math.ceil(len(deck.cards) / settings.secrets)
-    return settings.rounds or a_pass * math.ceil(FEWEST_ROUNDS / a_pass)
+    rounds = settings.rounds_by_model.get(model, settings.rounds)
+    return rounds or a_pass * math.ceil(FEWEST_ROUNDS / a_pass)
 
 
 def resolve(suite: Suite, flags: Overall, known: Sequence[ModelSpec | Deck] = ()) -> Setup:
@@ -83,7 +84,7 @@ def resolve(suite: Suite, flags: Overall, known: Sequence[ModelSpec | Deck] = ()
         models=cast.models,
         decks={name: deck.hash for name, deck in cast.decks.items()},
         prompts={
-            f"{table.game} {table.language.name}": digest(GAMES[table.game].prompts(table.language))
+            f"{table.game} {table.language.name}": _prompts_hash(table)
             for table in tables
         },
     )
@@ -92,6 +93,11 @@ def resolve(suite: Suite, flags: Overall, known: Sequence[ModelSpec | Deck] = ()
     if total > MAX_GAMES:
         raise UserError(f"That is {total:,} games, and a run has at most {MAX_GAMES:,}.")
     return setup
+
+
+def _prompts_hash(table: Table) -> str:
+    english = load_language(ENGLISH).file.patterns  # they apply in every language
+    return digest([GAMES[table.game].prompts(table.language), english])
 
 
 class _Cast:
@@ -121,7 +127,9 @@ class _Cast:
         return self._known_decks[name]
 
     def add_deck(self, name: str, knowledge: str | None) -> str:
-        deck = load_deck(name, Path(knowledge)) if knowledge else self.find_deck(name)
+        deck = self.find_deck(name)
+        if knowledge:
+            deck = replace(deck, knowledge=read_text(Path(knowledge)).strip())
         if self.decks.setdefault(deck.name, deck).hash != deck.hash:
             raise UserError(f"Two different decks are called {deck.name!r}. Rename one.")
         return deck.name
@@ -162,10 +170,7 @@ def _game_settings(game: str, chosen: dict[str, Any], cast: _Cast) -> GameSettin
     if (SELF in judges and len(judges) > 1) or set(judges) & set(BASELINES):
         raise UserError("Judges are one or more models, or `self` alone.")
     judges = [SELF] if SELF in judges else sorted(set(map(cast.add_model, judges)))
-    if len({cast.models[label].weights for label in judges if label != SELF} or {SELF}) < len(
-        judges
-    ):
-        raise UserError(f"One model has two votes among the judges {', '.join(judges)}.")
+    refuse_double_votes({label: cast.models[label] for label in judges if label != SELF})
     every_strategy = dict.fromkeys(name for each in GAMES.values() for name in each.strategies)
     for strategy in chosen.get("strategies", ()):
         if strategy not in every_strategy:
@@ -180,6 +185,11 @@ def _game_settings(game: str, chosen: dict[str, Any], cast: _Cast) -> GameSettin
     if settings.thinking and settings.moves == "guided":
         raise UserError("A guided move leaves no room for thinking. Use --moves free.")
     return settings
+
+
+def refuse_double_votes(judges: Mapping[str, ModelSpec]) -> None:
+    if len({judge.weights for judge in judges.values()}) < len(judges):
+        raise UserError(f"One model has two votes among the judges {', '.join(judges)}.")
 
 
 def _refuse_idle_flags(flags: Overall, games: dict[str, GameSettings]) -> None:

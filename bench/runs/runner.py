@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from bench.blocking import together
 from bench.errors import Failure, UserError
@@ -17,14 +18,18 @@ from bench.inference.fleet import Fleet
 from bench.inference.models import ModelSpec
 from bench.judging.audit import TEXT_QUESTIONS, check_probes, examine, label_probes
 from bench.judging.check import refuse_weak_judges
-from bench.judging.panel import Panel
+from bench.judging.panel import JudgeFailure, JudgeFault, Panel
 from bench.judging.questions import own_look
 from bench.languages.language import ENGLISH, load_language
 from bench.progress import Advance, progress
 from bench.records import Game, Sitting, Turn
-from bench.runs.folder import Folder
+from bench.report.words import table_name
+from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
+from bench.runs.recognising import requests_like
+from bench.runs.resolving import refuse_double_votes
 from bench.runs.schedule import Fixture, Schedule
+from bench.runs.silence import Silence, Silent
 from bench.terminal import warn
 
 # Games in play for each request that an engine can hold. Most are waiting on a merged request or
@@ -36,23 +41,33 @@ _GAMES_IN_WAVES = 50_000
 class Runner:
     def __init__(self, schedule: Schedule, fleet: Fleet, folder: Folder, check: bool) -> None:
         self._schedule, self._fleet, self._folder, self._check = schedule, fleet, folder, check
-        self._models: dict[str, Model] = {}
+        self.models: dict[str, Model] = {}
         self._checked: set[tuple[str, ...]] = set()
         self._cut_off: Counter[tuple[str, int]] = Counter()
-        self.problems: dict[str, Exception] = {}  # by player: why it has games left
+        self._stopped: set[str] = set()  # players and judges that can do no more
+        self.problems: dict[str, Exception] = {}  # by player or judge: why games are left
 
     async def connect(self) -> None:
         """Reach every running server, so that a wrong URL is found before any weights load."""
-        schedule, lineup = self._schedule, self._fleet.lineup
+        setup, lineup = self._schedule.setup, self._fleet.lineup
+        tables = [(p.label, t) for p in lineup.players for t in self._schedule.waiting[p.label]]
         seeing = {
             label
-            for player in lineup.players
-            for table in schedule.waiting[player.label]
-            for label in (player.label, *schedule.setup.settings(table).judges)
+            for player, table in tables
+            for label in (player, *setup.settings(table).judges)
             if GAMES[table.game].vision
         }
         for spec in (*lineup.judges, *lineup.players):
-            self._models[spec.label] = await self._fleet.open(spec, spec.label in seeing)
+            probes = requests_like(setup, spec.label)
+            self.models[spec.label] = await self._fleet.open(spec, probes, spec.label in seeing)
+            try:
+                await self._fleet.recognise(self.models[spec.label])
+            except Failure as error:
+                is_judge = spec in lineup.judges
+                self._note(spec.label, JudgeFailure(spec.label, error) if is_judge else error)
+                self._stopped.add(spec.label)
+        for game in setup.manifest.suite.games.values():
+            refuse_double_votes({j: self.models[j].spec for j in game.judges if j in self.models})
 
     async def play(self) -> None:
         schedule, lineup = self._schedule, self._fleet.lineup
@@ -62,6 +77,7 @@ class Runner:
         for label in (label for label in schedule.waiting if label in BASELINES):
             for fixture in schedule.fixtures(label):
                 self._folder.append(_play_baseline(fixture))
+                await asyncio.sleep(0)  # Ctrl-C has to get through
         total = sum(sum(schedule.waiting[spec.label].values()) for spec in lineup.players)
         with progress("Games", total, lambda: self._fleet.sent, quiet=not total) as advance:
             shifts = lineup.shifts()
@@ -75,30 +91,33 @@ class Runner:
 
     def _judges(self, table: Table) -> list[Model]:
         labels = self._schedule.setup.settings(table).judges
-        return [self._models[label] for label in labels if label != SELF]
+        return [self.models[label] for label in labels if label != SELF]
 
     async def _sit(self, spec: ModelSpec, advance: Advance) -> None:
         """Play one model's games. What goes wrong with it stops no other player."""
-        label, model = spec.label, self._models[spec.label]
+        label, model = spec.label, self.models[spec.label]
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
+        needed = {t: {label, *self._schedule.setup.settings(t).judges} for t in tables}
+        silences = {table: self._silence(table, model, left) for table, left in tables.items()}
         fixtures = self._schedule.fixtures(label)
-        began, finished = time.monotonic(), 0
+        began, finished = time.monotonic(), set[str]()
 
         async def keep_playing(fixtures: Iterator[Fixture]) -> None:
-            nonlocal finished
             for fixture in fixtures:
+                table, silence = fixture.table, silences[fixture.table]
+                if silence.is_proven or self._stopped & needed[table]:
+                    continue
                 try:
-                    game = await _play(fixture, model, panels[fixture.table])
+                    for game in silence.release(
+                        await _play(fixture, model, panels[table], silence)
+                    ):
+                        self._folder.append(game)
+                        self._count_cut_off(game, token_budget(table, model.always_thinks))
+                        finished.add(game.id)
+                    advance()
                 except (Failure, UserError) as error:
                     self._note(label, error)
-                else:
-                    self._folder.append(game)
-                    self._count_cut_off(game, token_budget(fixture.table, model.always_thinks))
-                    finished += 1
-                    advance()
-                if isinstance(self.problems.get(label), UserError):
-                    return
                 await asyncio.sleep(0)  # a cached game never waits, and Ctrl-C has to get through
 
         try:
@@ -109,14 +128,42 @@ class Runner:
             width = _GAMES_IN_WAVES if in_waves else _GAMES_A_SLOT * model.engine.capacity
             games = [keep_playing(fixtures) for _ in range(min(width, sum(tables.values())))]
             await together([self._check_eyes(label, list(tables)), *games])
+            for silence in silences.values():
+                if silent := silence.error():
+                    self._fleet.forget(model)
+                    self._note(label, silent)
+            if finished and await self._any_changed(set().union(*needed.values()) - {SELF}):
+                self._folder.set_aside(finished)
+                finished.clear()
         except (Failure, UserError) as error:
             self._note(label, error)
         finally:
             if finished:
-                self._folder.append(Sitting(label, finished, round(time.monotonic() - began, 3)))
+                seconds = round(time.monotonic() - began, 3)
+                self._folder.append(Sitting(label, len(finished), seconds))
+
+    def _silence(self, table: Table, model: Model, left: int) -> Silence:
+        has_games = left < self._schedule.setup.games_at(table)
+        return Silence(table_name(table.key), token_budget(table, model.always_thinks), has_games)
+
+    async def _any_changed(self, labels: Iterable[str]) -> bool:
+        """Whether a server has swapped its weights in mid-play, as one beside a training may."""
+        changed = False
+        for model, label in {self.models[label]: label for label in sorted(labels)}.items():
+            if change := await self._fleet.change_in_play(model):
+                self._fleet.forget(model)
+                self._note(
+                    label,
+                    UserError(
+                        f"Its weights changed during play ({change}). The games in doubt are in "
+                        f"{MIXED_FILE}, and do not count. Keep the server as it is, and run again."
+                    ),
+                )
+                changed = True
+        return changed
 
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
-        if not (self._check and judges):
+        if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:
             return
         rules = GAMES[table.game]
         subject = table.deck.name if rules.vision else f"{table.game} questions"
@@ -130,25 +177,33 @@ class Runner:
         ask = rules.asking(replace(table, language=load_language(ENGLISH)))
         audit = await examine(judges, probes, subject, ask)
         self._folder.append(audit)
-        refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
+        try:
+            refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
+        except UserError:
+            for judge in judges:
+                self._fleet.forget(judge)
+            raise
 
     async def _check_eyes(self, label: str, tables: Sequence[Table]) -> None:
         """How well the player sees, for the diagnosis. Its games need many of the same looks."""
         decks = [table.deck for table in tables if GAMES[table.game].vision and self._check]
-        for deck in decks:
+        for deck in decks if label not in self._stopped else ():
             subject, probes = check_probes(deck)
             if subject != deck.name:
                 continue  # it knows too little about itself
             try:
-                audit = await examine([self._models[label]], probes, subject, own_look, quiet=True)
+                audit = await examine([self.models[label]], probes, subject, own_look, quiet=True)
             except (Failure, UserError):
                 return  # its games meet the same trouble, and report it
             items = (replace(i, votes=(replace(i.votes[0], judge=label),)) for i in audit.items)
             self._folder.append(replace(audit, role="player", items=tuple(items)))
 
-    def _note(self, label: str, error: Exception) -> None:
+    def _note(self, player: str, error: Exception) -> None:
+        label = error.judge if isinstance(error, JudgeFault) else player
+        if isinstance(error, UserError) and not isinstance(error, Silent):
+            self._stopped.add(label)
         if label not in self.problems:
-            warn(f"{label}: {error}")
+            warn(blamed(label, error))
         if not isinstance(self.problems.get(label), UserError):
             self.problems[label] = error
 
@@ -157,9 +212,15 @@ class Runner:
             self._cut_off[game.model, budget] += turns
 
 
-async def _play(fixture: Fixture, model: Model, panel: Panel) -> Game:
-    rules, player = GAMES[fixture.table.game], Player(model, fixture.table)
-    return fixture.record(*await rules.play_out(fixture.round, fixture.secret, player, panel))
+def blamed(label: str, error: Exception) -> str:
+    return str(error) if isinstance(error, JudgeFault) else f"{label}: {error}"
+
+
+async def _play(fixture: Fixture, model: Model, panel: Panel, silence: Silence) -> Game:
+    table, round_, turns = fixture.table, fixture.round, list[Turn]()
+    player = Player(model, table, partial(silence.check, round_.number, turns))
+    outcome, full = await GAMES[table.game].play_out(round_, fixture.secret, player, panel, turns)
+    return fixture.record(outcome, turns, full)
 
 
 def _play_baseline(fixture: Fixture) -> Game:

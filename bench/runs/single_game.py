@@ -19,11 +19,12 @@ from bench.files import write_whole
 from bench.games import twenty_questions
 from bench.games.player import Player
 from bench.games.table import Round, Table
+from bench.inference.addresses import shown
 from bench.inference.dispatcher import Model
 from bench.inference.fleet import open_models
 from bench.judging.panel import Panel
 from bench.languages.language import load_language
-from bench.records import END, TWENTY_QUESTIONS, YES
+from bench.records import END, TWENTY_QUESTIONS, YES, Turn
 
 _GAME_TYPES: dict[str, Kind] = {"things": "things", "celebrities": "celebrities"}
 _JUDGE_TEMPERATURE = 0.2
@@ -99,7 +100,8 @@ def play_game(
     deck = _shipped(kind)
     secret = next((c for c in deck.cards if unaccented(c.name) == unaccented(name)), None)
     secret = secret or Card(name.strip())
-    folder = Path(base_output_dir, _file_name(guesser_model_name, f"_{num_turns}_turns_{language}"))
+    ending = f"_{num_turns}_turns_{language}"
+    folder = Path(base_output_dir, _file_name(shown(guesser_model_name), ending))
 
     models = _resident.take((guesser_model_name, *filter(None, [judge_model_name])))
     broken = True
@@ -117,7 +119,8 @@ def play_game(
         )
         round_ = Round(1, secrets.randbits(31) if seed is None else seed, (secret,), (secret,))
         player, judge = Player(models[0], table), Panel(models[-1:])
-        outcome, turns, _ = wait_for(twenty_questions.RULES.play_out(round_, secret, player, judge))
+        turns: list[Turn] = []
+        outcome, _ = wait_for(twenty_questions.RULES.play_out(round_, secret, player, judge, turns))
         broken = False
     finally:
         _resident.give_back(broken)

@@ -1,25 +1,35 @@
 """Suite files, and the flags that override them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from bench.decks.loading import refuse_namesake, shipped_decks
 from bench.errors import UserError
 from bench.files import SHIPPED, Strict, read_toml, validate
 from bench.games.catalogue import GAMES
+from bench.inference.finding import split_label
 from bench.inference.gpus import find_gpus
-from bench.inference.models import split_label
+from bench.inference.model_card import beside, shipped_cards
 from bench.inference.placement import GIB
-from bench.records import GUESS_ARENA, GUESS_WHO
+from bench.records import BASELINE, GUESS_ARENA, GUESS_WHO
 
 MAX_ROUNDS = 100_000
+BY_SIZE = ("cpu", "gpu", "gpu-80gb")
 _FOLDER = SHIPPED / "models" / "suites"
+
+
+def as_name(value: object) -> str:
+    """A `Path` drops its ./, and would then pass for something shipped."""
+    is_bare = isinstance(value, Path) and not str(value).startswith(("/", "~", "."))
+    return f"./{value}" if is_bare else str(value)
 
 
 def _as_list(value: object) -> object:
     values = [value] if isinstance(value, str | Path) else value
-    return [str(each) for each in values] if isinstance(values, list | tuple) else values
+    return [as_name(each) for each in values] if isinstance(values, list | tuple) else values
 
 
 def _folded(value: Any) -> object:
@@ -68,16 +78,30 @@ class Suite(Strict):
     sections: dict[str, Choices]  # by game
 
 
+def refuse_namesakes(choices: Choices, folder: Path) -> None:
+    """Refuse a name that could mean both something shipped and the user's own, in `folder`."""
+    for name in choices.decks or ():
+        refuse_namesake(name, folder)
+    for _, name in (
+        split_label(each, folder) for each in [*(choices.models or ()), *(choices.judges or ())]
+    ):
+        if name.casefold() in shipped_cards() and any((folder / name).glob("*config.json")):
+            raise UserError(
+                f"{name!r} is a shipped card, and also the folder {(folder / name).resolve()}. "
+                f"Write ./{name} for yours, or rename it."
+            )
+
+
 def shipped_suites() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
-def suite_for_this_machine() -> tuple[str, str]:
-    """A shipped suite's name, and the reason for it."""
+def suite_for_this_machine(idle: bool = False) -> tuple[str, str]:
+    """A shipped suite's name, and the reason for it. `idle` counts memory that is in use too."""
     gpus = find_gpus()
     if not gpus:
         return "cpu", "there is no NVIDIA GPU"
-    free = max(gpu.free for gpu in gpus) / GIB
+    free = max(gpu.total if idle else gpu.free for gpu in gpus) / GIB
     name = "gpu-80gb" if free >= 75 else "gpu" if free >= 21 else "cpu"
     return name, f"the emptiest GPU has {free:.0f} GiB free"
 
@@ -93,7 +117,7 @@ def load_suite(name: str) -> Suite:
     path = _FOLDER / f"{name}.toml" if name in shipped_suites() else Path(name).expanduser()
     if not path.is_file():
         raise UserError(
-            f"No suite at {name!r}. Give a TOML file, a run's manifest.json, or one of: "
+            f"No suite at {name!r}. Give a TOML file, a run's folder, or one of: "
             f"{', '.join(shipped_suites())}."
         )
     data = read_toml(path)
@@ -107,14 +131,24 @@ def load_suite(name: str) -> Suite:
 
 
 def _beside(suite: Path, choices: Any) -> Any:
-    """Paths in a suite are relative to its file."""
+    """Paths in a suite are relative to its file. The current folder plays no part."""
+    folder = suite.parent
+    refuse_namesakes(choices, folder)
 
-    def found(name: str) -> str:
-        label, rest = split_label(name)
-        path = suite.parent / rest
-        there = rest and suite.parent != Path() and path.exists()
-        return f"{label}{'=' * bool(label)}{path.resolve()}" if there else name
+    def path(name: str) -> str:
+        return os.path.abspath(folder / os.path.expanduser(name))  # noqa: PTH100, PTH111
 
-    lists = {key: getattr(choices, key) for key in ("decks", "models", "judges")}
-    paths: dict[str, object] = {key: list(map(found, each)) for key, each in lists.items() if each}
-    return choices.model_copy(update=paths | {"knowledge": found(choices.knowledge or "") or None})
+    def model(whole: str) -> str:
+        label, name = split_label(whole, folder)
+        if name.casefold() in shipped_cards() or name == "self" or name.startswith(BASELINE):
+            return whole
+        found = path(name) if os.path.lexists(name) else beside(folder, name)
+        return f"{label}={found}" if label else found
+
+    paths = {
+        "decks": [name if name in shipped_decks() else path(name) for name in choices.decks or ()],
+        "models": list(map(model, choices.models or ())),
+        "judges": list(map(model, choices.judges or ())),
+        "knowledge": choices.knowledge and path(choices.knowledge),
+    }
+    return choices.model_copy(update={key: value for key, value in paths.items() if value})

@@ -50,7 +50,7 @@ def averages(lineups: Sequence[Lineup]) -> Iterator[Average]:
     for key, decks in _across_decks(lineups).items():
         models = [set(deck.games) for deck in decks]
         everywhere = set.intersection(*models)
-        if len(decks) < 2 or not everywhere:
+        if len(decks) < 2 or not everywhere or not all(deck.finished for deck in decks):
             continue
         samples = {model: [scores_of(deck.games[model]) for deck in decks] for model in everywhere}
         contenders = everywhere.intersection(*(deck.contenders for deck in decks))
@@ -81,7 +81,12 @@ def gains(lineups: Sequence[Lineup]) -> Iterator[Gain]:
             pairs = []
             for deck in decks:
                 basic = tables.get(deck.key._replace(strategy=BASIC))
-                if basic and (pair := _paired(basic, deck, model)):
+                if (
+                    basic
+                    and basic.finished
+                    and deck.finished
+                    and (pair := _paired(basic, deck, model))
+                ):
                     pairs.append(pair)
                     yield _gain(deck.key, model, [pair], deck.independent)
             if len(pairs) == len(decks) > 1:

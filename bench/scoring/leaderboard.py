@@ -1,12 +1,13 @@
 """One table of results: a game, a deck, a strategy, a language and a kind of moves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bench.records import GUESS_ARENA, GUESS_WHO, TWENTY_QUESTIONS, Run, TableKey
+from bench.records import BASELINE, GUESS_ARENA, GUESS_WHO, TWENTY_QUESTIONS, Run, TableKey
 from bench.scoring.diagnosis import Diagnosis, diagnose, perfect_standing, total
 from bench.scoring.duels import Meeting, deal_by_deal, duels
 from bench.scoring.intervals import Interval, share
-from bench.scoring.lineup import Lineup, scores_of
+from bench.scoring.lineup import Lineup, Progress, scores_of
 from bench.scoring.ranks import Difference, standings
 from bench.scoring.scores import PaperScore, paper_score, par
 from bench.scoring.summary import Deal
@@ -45,6 +46,8 @@ class Table:
     head_to_head: tuple[Meeting, ...]
     differences: tuple[Difference, ...]
     perfect_standing: tuple[float, ...]
+    finished: bool
+    progress: Mapping[str, Progress]  # by model, with those that have no row yet
 
 
 def leaderboard(run: Run, lineup: Lineup) -> Table:
@@ -77,6 +80,8 @@ def leaderboard(run: Run, lineup: Lineup) -> Table:
                 diagnosis=diagnose(run, key.deck, model, games),
             )
         )
+    if not lineup.finished:  # an order by score would pass for a ranking
+        rows.sort(key=lambda row: (row.model.startswith(BASELINE), row.model))
     counts = total([game for games in lineup.games.values() for game in games])
     return Table(
         key=key,
@@ -92,4 +97,6 @@ def leaderboard(run: Run, lineup: Lineup) -> Table:
         head_to_head=meetings,
         differences=placed.differences,
         perfect_standing=perfect_standing(lineup.cards) if duelling else (),
+        finished=lineup.finished,
+        progress=lineup.progress,
     )

@@ -17,6 +17,8 @@ from bench.scoring.summary import Summary, summarise
 class Results:
     name: str
     games: int  # all that are on record, compared or not
+    unplayed: int  # that were planned
+    finished: bool
     tables: tuple[Table, ...]
     averages: tuple[Average, ...]
     gains: tuple[Gain, ...]
@@ -35,11 +37,17 @@ def score(run: Run, by: Sequence[str] = ()) -> Results:
     for game in run.games():
         summary = summarise(game, len(run.decks[game.deck]))
         played[game.table].setdefault(game.model, []).append(summary)
-    keys = sorted(played, key=lambda key: (key.game != GUESS_WHO, key.game != GUESS_ARENA, key))
+    keys = sorted(
+        {*played, *run.planned},
+        key=lambda key: (key.game != GUESS_WHO, key.game != GUESS_ARENA, key),
+    )
     lineups = [line_up(run, key, played[key]) for key in keys]
+    unplayed = sum(p.planned - p.played for lineup in lineups for p in lineup.progress.values())
     return Results(
         name=run.name,
         games=sum(len(games) for table in played.values() for games in table.values()),
+        unplayed=unplayed,
+        finished=not unplayed,
         tables=tuple(leaderboard(run, lineup) for lineup in lineups),
         averages=tuple(averages(lineups)),
         gains=tuple(gains(lineups)),

@@ -2,7 +2,7 @@
 
 import json
 
-from bench.inference.models import find_model
+from bench.inference.finding import find_model
 from scripts.benchmarks.measuring import agreement, measure, real_vllm, simulated_gpu, write_suite
 
 ALL_GAMES = ["guess-who", "guess-arena", "twenty-questions"]

@@ -10,9 +10,9 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from bench.inference.finding import find_model
 from bench.inference.gpus import find_gpus
 from bench.inference.lineup import Lineup
-from bench.inference.models import find_model
 from bench.inference.vllm_command import LAUNCH, require_vllm, serve_environment
 
 KEY = "benchmark"

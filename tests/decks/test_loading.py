@@ -51,7 +51,7 @@ def test_other_columns_become_traits(tmp_path):
         ("d.txt", "\n", "0 cards"),
         ("d.txt", "\nalone\n", r"1 card \(line 2\)"),
         ("d.txt", '["a", "b"', "not a valid JSON list"),
-        ("d.csv", "term\na\nb\n", "header row with: name"),
+        ("d.csv", "apple\nterm\nb\nc\n", "header row with: name"),
         ("d.csv", "name,region\n,Asia\n", "line 2: the name is empty"),
         ("d.toml", '[[cards]]\nnmae = "a"', "unknown key 'cards.1.nmae'"),
         ("d.toml", 'cards = [{name="a", image="a.png"}, {name="b"}]', "a.png is missing"),

@@ -15,12 +15,12 @@ from bench.games.table import Table
 from bench.inference import replies
 from bench.inference.adapters import check_adapter
 from bench.inference.constraints import one_of
+from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
 from bench.inference.local import batches
 from bench.inference.local.forward import Forward
 from bench.inference.local.loading import load
 from bench.inference.local.prompts import split_at_picture, to_tensors
-from bench.inference.models import find_model
 from bench.inference.requests import Choose, ContextFull, Message, Say
 from bench.languages.language import language_names, load_language
 from tests.random_models import make_adapter, make_model

@@ -80,7 +80,7 @@ def test_a_bad_picture_is_refused_by_name_and_nothing_is_written(photos, spoil, 
 
 
 def test_traits_find_their_pictures_and_an_empty_cell_is_unknown(photos, capsys):
-    deck = imported(photos, "Name;Glasses;Hair\nana.jpg;yes;red\nZOE;no;\n")
+    deck = imported(photos, "Name;Glasses;Hair\nana.jpg;yes;red\nZOE;no;\nEli;n/a;N/A\n")
     traits = {card.name: card.traits for card in deck.cards if card.traits}
     assert traits == {"Ana": {"glasses": True, "hair": "red"}, "Zoë": {"glasses": False}}
     assert "no line for: Bo, Chen" in capsys.readouterr().err
@@ -113,9 +113,9 @@ def test_a_column_gets_a_sensible_question(photos, header, cells, question):
     [
         ("name,hat\nAna,yes\nAnna,no\n", "line 3: no picture is named 'Anna'"),
         ("name,hat\nAna,yes\nana,no\n", "lines 2 and 3"),
-        ("name,hat\nAna,yes\nBo,n/a\n", "Bo has 'n/a'"),
+        ("name,hat\nAna,yes\nBo,maybe\n", "Bo has 'maybe'"),
         ("name,Is it a dog?\nAna,big\nBo,small\n", "Ana has 'big'"),
-        ("name,hair\nAna,red\nBo,N/A\n", "'N/A' for Bo"),
+        ("name,hair\nAna,red\nBo,na\n", "'na' for Bo"),
         ("name,hair\nAna,red\nBo,red.\n", "both 'red' and 'red.'"),
         ("who,hat\nAna,yes\n", "header row with: name"),
     ],

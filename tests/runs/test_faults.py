@@ -91,9 +91,9 @@ def test_a_player_whose_words_fill_its_context_loses_that_game(server):
 
 def test_a_budget_that_cuts_moves_off_is_named(server, capsys):
     cut = {"message": {"content": "<think>Hmm"}, "finish_reason": "length"}
-    server.answer = lambda asked: cut if asked.model == "player" else sensible(asked)
+    server.answer = lambda asked: cut if len(asked.texts) > 1 else sensible(asked)
     run(server, "run", game="guess-arena", rounds=1, max_turns=2, max_tokens=77)
-    assert "lost 16 turns to its budget of 77 tokens" in capsys.readouterr().err
+    assert "lost 8 turns to its budget of 77 tokens" in capsys.readouterr().err
 
 
 def test_twenty_kills_lose_no_game_and_count_none_twice(server):

@@ -108,7 +108,7 @@ def test_a_folder_with_other_files_of_ours_is_left_alone():
 def one_24_gb_card(monkeypatch):
     gpus = [Gpu("card", int(23.5 * GIB), 24 * GIB, "3")]
     monkeypatch.setattr("bench.runs.preflight.find_gpus", lambda: gpus)
-    monkeypatch.setattr("bench.inference.models.fingerprint", lambda folder: folder.name)
+    monkeypatch.setattr("bench.inference.finding.fingerprint", lambda folder: folder.name)
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(checkpoint, one_24_gb_card):

@@ -57,10 +57,11 @@ def test_all_three_games_are_played_recorded_and_reported(server, run):
     assert "Oceania" in command("report", "run", "--by", "region").stdout
 
 
-def test_a_finished_run_asks_nothing_and_can_be_extended(server, run):
+def test_a_finished_run_asks_only_a_few_probes_and_can_be_extended(server, run):
     first, before = run(), games("run")
     asked = len(server.asked)
-    assert (run(), len(server.asked)) == (first, asked)
+    assert run() == first
+    assert [each.is_probe for each in server.asked[asked:]] == [True] * 7
     results = run(model=server.model("rival"), rounds=2)
     assert set(rows(results)) == {"player", "rival"}
     assert games("run").items() >= before.items() and len(games("run")) == 8 + 16
@@ -100,7 +101,7 @@ def test_a_new_seed_or_round_gets_new_samples(run):
 
 def test_a_running_servers_replies_are_shared_only_if_its_card_pins_a_revision(server, run):
     def asked_by_player():
-        return sum(asked.model == "player" for asked in server.asked)
+        return sum(asked.model == "player" and not asked.is_probe for asked in server.asked)
 
     run()
     once = asked_by_player()

@@ -73,21 +73,21 @@ class LocalEngine:
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:
         """On the thread: answer everything that is waiting when its turn comes."""
-        batcher = self._batcher or self._load()
+        # Read when torch is imported. Its threads otherwise spin for milliseconds after each step,
+        # and slow everything severalfold as soon as another program wants a core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "30000")
         from bench.inference.local.batches import Job
-
-        taken = self._waiting[:]
+        from bench.inference.local.loading import leaving_no_trace
 
         def tell(future: "asyncio.Future[Any]", reply: object) -> None:
             loop.call_soon_threadsafe(_settle, future, reply)
 
-        batcher.answer([Job(model, request, partial(tell, to)) for model, request, to in taken])
+        with leaving_no_trace():
+            batcher, taken = self._batcher or self._load(), self._waiting[:]
+            batcher.answer([Job(model, asked, partial(tell, to)) for model, asked, to in taken])
         del self._waiting[: len(taken)]
 
     def _load(self) -> "Batcher":
-        # Read when torch is imported. Its threads otherwise spin for milliseconds after each step,
-        # and slow everything severalfold as soon as another program wants a core.
-        os.environ.setdefault("GOMP_SPINCOUNT", "30000")
         from bench.inference.local.batches import Batcher
         from bench.inference.local.loading import load
 

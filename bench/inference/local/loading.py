@@ -3,15 +3,17 @@
 import ctypes
 import platform
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
 from bench.errors import UserError
-from bench.inference.model_card import ModelCard
 from bench.inference.models import ModelSpec
 from bench.terminal import tell
 
@@ -20,7 +22,7 @@ from bench.terminal import tell
 class Loaded:
     network: Any
     processor: Any  # the tokenizer itself, for a model that cannot see
-    card: ModelCard
+    model: ModelSpec  # the one whose turn it is: the base, or an adapter
     adapters: set[str] = field(default_factory=set)
 
     @property
@@ -29,6 +31,7 @@ class Loaded:
 
     def switch_to(self, model: ModelSpec) -> str:
         """Apply `model`'s adapter alone, or none if it is the base. Returns the adapter's name."""
+        self.model = model
         if not model.base:
             if self.adapters:
                 self.network.disable_adapters()
@@ -44,16 +47,14 @@ class Loaded:
 
 def load(model: ModelSpec) -> Loaded:
     tell(f"Loading {model.label}")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    folder, sees = model.files().folder, bool(model.facts and model.facts.vision)
+    folder, sees = model.folder(), bool(model.facts and model.facts.vision)
+    processor = _load_processor(model, folder, sees)
     accelerated = torch.cuda.is_available() or torch.backends.mps.is_available()
     # On a CPU, half precision would let the batch that a request is in change its reply.
     automatic = "auto" if accelerated else "float32"
     networks = (
         transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
     )
-    processors = transformers.AutoProcessor if sees else transformers.AutoTokenizer
     network, found = networks.from_pretrained(
         folder,
         dtype=automatic if model.card.dtype == "auto" else model.card.dtype,
@@ -68,8 +69,38 @@ def load(model: ModelSpec) -> Loaded:
         _multiply_with_onednn(network)
     if not accelerated and platform.libc_ver()[0] == "glibc":
         _keep_freed_memory()
-    processor = processors.from_pretrained(folder, trust_remote_code=False)
-    return Loaded(network.eval(), processor, model.card)
+    return Loaded(network.eval(), processor, model)
+
+
+@contextmanager
+def leaving_no_trace() -> Iterator[None]:
+    """The caller may be a seeded training script, with logging of its own."""
+    logging = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
+    try:
+        with torch.random.fork_rng(cards):
+            yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _load_processor(model: ModelSpec, folder: Path, sees: bool) -> Any:
+    """First, since what is wrong with these files need not wait for the weights."""
+    config = model.files().read_json("config.json")
+    if config.get("model_type") not in transformers.CONFIG_MAPPING:
+        raise ValueError(
+            f"it has no architecture {config.get('model_type')!r}, and a model's own code is "
+            "never run. Serve the model yourself, and name that as NAME@URL."
+        )
+    if not model.format().tokenizer:  # transformers would make up an empty one
+        raise ValueError("it has no tokenizer files. Name them with `tokenizer` in a card.")
+    processors = transformers.AutoProcessor if sees else transformers.AutoTokenizer
+    return processors.from_pretrained(folder, trust_remote_code=False)
 
 
 def _multiply_with_onednn(network: torch.nn.Module) -> None:

@@ -3,8 +3,10 @@
 import io
 from typing import Any
 
+from jinja2 import TemplateError
 from PIL import Image
 
+from bench.errors import UserError
 from bench.inference.local.loading import Loaded
 from bench.inference.requests import Picture, Request, Say
 
@@ -17,10 +19,13 @@ def render(loaded: Loaded, request: Request) -> str:
     ]
     if request.picture:
         messages[0]["content"].insert(0, {"type": "image"})
-    options = loaded.card.chat_options(isinstance(request, Say) and request.thinking)
-    text: str = loaded.processor.apply_chat_template(
-        messages, add_generation_prompt=True, tokenize=False, **options
-    )
+    options = loaded.model.chat_options(isinstance(request, Say) and request.thinking)
+    try:
+        text: str = loaded.processor.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=False, **options
+        )
+    except (TemplateError, TypeError, ValueError) as error:
+        raise UserError(f"The chat template of {loaded.model.label} fails: {error}") from None
     return text
 
 
@@ -39,7 +44,7 @@ def to_tensors(loaded: Loaded, texts: list[str], pictures: list[Picture]) -> dic
     options: dict[str, Any] = {"padding": len(texts) > 1, "padding_side": "left"}
     if pictures:
         images = [[Image.open(io.BytesIO(picture.jpeg())).convert("RGB")] for picture in pictures]
-        options |= {"images": images, **loaded.card.image_options}
+        options |= {"images": images, **loaded.model.host.card.image_options}
     inputs = loaded.processor(
         text=texts,
         add_special_tokens=_needs_start(loaded, texts[0]),

@@ -11,7 +11,7 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from bench.inference.constraints import first_tokens, pattern_of
 from bench.inference.local.loading import Loaded
-from bench.inference.replies import weigh
+from bench.inference.replies import marks_reasoning, weigh
 from bench.inference.requests import Choose, Chosen, Said, Say
 
 
@@ -32,6 +32,9 @@ class Sampler:
         listed = loaded.network.generation_config.eos_token_id
         ends = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
         self._ends = [token for token in ends if token is not None]
+        added = tokenizer.added_tokens_decoder.items()
+        special = {token: each.content for token, each in added if each.special}
+        self._unspoken = {token for token in special if not marks_reasoning(special[token])}
         self._index = lru_cache(maxsize=512)(lambda pattern: Index(pattern, self._vocabulary))
         self._words = lru_cache(maxsize=None)(lambda words: first_tokens(words, self._first_token))
 
@@ -78,7 +81,7 @@ class Sampler:
                 tail = self._tokenizer.decode(writing.tokens[-8:])
                 complete = complete or any(stop in tail for stop in request.stop)
         if complete or len(writing.tokens) >= request.max_tokens:
-            text = self._tokenizer.decode(writing.tokens, skip_special_tokens=not request.thinking)
+            text = self._tokenizer.decode([t for t in writing.tokens if t not in self._unspoken])
             writing.said = Said(text, tokens=len(writing.tokens), cut_off=not complete)
 
     def _allowed(self, writings: Sequence[Writing], size: int) -> torch.Tensor:

@@ -12,8 +12,8 @@ from pydantic import BaseModel, WithJsonSchema
 from bench.decks.deck import Card, Deck
 from bench.errors import UserError
 from bench.inference.dispatcher import Model
+from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
-from bench.inference.models import find_model
 from bench.inference.requests import Said
 from bench.making.documents import terms
 from bench.making.documents.embedder import Embedder

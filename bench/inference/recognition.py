@@ -1,0 +1,186 @@
+"""Telling whether the weights behind a server's name are still the same."""
+
+import asyncio
+import hashlib
+import itertools
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from bench.errors import Failure, UserError
+from bench.files import Strict
+from bench.inference.addresses import place_of
+from bench.inference.cache import Cache
+from bench.inference.chat_api import ChatEngine
+from bench.inference.completions import read_said
+from bench.inference.models import ModelSpec
+from bench.inference.requests import ContextFull, Message, Say
+from bench.inference.signatures import Answer, Signature
+from bench.inference.vllm_api import REPLICA
+from bench.terminal import warn
+
+# Each has many good answers, so that a little training shows in the one that is given.
+_OPEN_PROMPTS = (
+    "We are playing Twenty Questions, and I am thinking of a thing. Your first three questions:",
+    "Some unusual words that would be hard to guess, each with a clue:",
+    "Question: Is it alive?\nAnswer: No.\nQuestion: Is it man-made?\nAnswer: Yes.\nQuestion:",
+)
+_TOKENS, _MORE_TOKENS = 16, 8
+_CONFIRMATIONS = 3
+
+
+class _Kept(Strict):
+    salt: str
+    signature: Signature
+
+
+class Recogniser:
+    """Probes bare prompts with log probabilities where the server has both.
+
+    Those show small changes, and do not change with the date, as some chat templates do. Any
+    other server gets chat requests, among them `requests`, which are like those of its games.
+    """
+
+    def __init__(
+        self, model: ModelSpec, chat: ChatEngine, listing: dict[str, str], requests: Sequence[Say]
+    ) -> None:
+        self._model, self._chat, self._listing = model, chat, listing
+        self._bare = model.kind == "server"
+        opening = [Say((Message("user", prompt),)) for prompt in _OPEN_PROMPTS[:2]]
+        # A provider names its versions, and does not answer alike twice.
+        self._requests = [*opening, *requests] if self._bare else opening[:1]
+        # A gateway may answer a request that it has seen from a cache of its own.
+        self._times = itertools.count(secrets.randbelow(_MORE_TOKENS))
+        self._headers = {REPLICA: "0"} if model.card.parallel("data") > 1 else None
+        self._entry = b""  # the key of its salt in the cache
+        self.signature = Signature()
+
+    async def probe(self) -> Signature:
+        """Find the model's present signature."""
+        self.signature = await self._ask()
+        return self.signature
+
+    async def change_since(self, earlier: Signature, quiet: bool = False) -> str | None:
+        """How the latest `probe` shows other weights than `earlier`'s, if it does.
+
+        An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
+        """
+        now = self.signature
+        if listed := earlier.listed_otherwise(now):
+            return listed
+        if earlier.answers and now.answers and not earlier.answers.keys() & now.answers.keys():
+            return "its server takes other requests than before"
+        suspects = set(earlier.answered_otherwise(now))
+        all_suspect = suspects and suspects == earlier.answers.keys() & now.answers.keys()
+        for _ in range(_CONFIRMATIONS):
+            if suspects:
+                again = await self._ask()
+                suspects -= {*now.answered_otherwise(again)}
+                suspects -= again.answers.keys() - {*earlier.answered_otherwise(again)}
+        if suspects:
+            return earlier.change(now)
+        if all_suspect and not quiet:
+            warn(f"{self._model.label} never answers alike, so a change in it could go unnoticed.")
+        return None
+
+    async def salt(self, cache: Cache, name: bytes) -> bytes:
+        """For the keys of its replies: the one that `cache` has for these weights, or a new one."""
+        self._entry = hashlib.sha256(b"signature" + name).digest()
+        with suppress(ValidationError):
+            kept = _Kept.model_validate_json(cache.get(self._entry) or b"")
+            if not await self.change_since(kept.signature, quiet=True):
+                return name + kept.salt.encode()
+        kept = _Kept(salt=secrets.token_hex(8), signature=self.signature)
+        cache.put(self._entry, kept.model_dump_json().encode())
+        return name + kept.salt.encode()
+
+    def forget(self, cache: Cache) -> None:
+        if self._entry:
+            cache.put(self._entry, b"")
+
+    async def _ask(self) -> Signature:
+        budget = _TOKENS + next(self._times) % _MORE_TOKENS
+        found = await self._ask_bare(budget) if self._bare else {}
+        self._bare = bool(found)
+        found = found or await self._ask_in_chat(budget)
+        names = sorted({name for name, _ in found.values() if name})
+        listing = {"name": self._chat.completions.endpoint.brief(names[0])} if names else {}
+        return Signature(
+            # A card's `revision` vouches for weights wherever they lie, and whatever their name.
+            listing={} if self._model.card.revision else listing | self._listing,
+            answers={key: answer for key, (_, answer) in found.items() if not self._chat.provider},
+        )
+
+    async def _ask_bare(self, budget: int) -> dict[str, tuple[str, Answer]]:
+        completions, found = self._chat.completions, {}
+        body = {"model": self._chat.name, "max_tokens": budget, "temperature": 0, "logprobs": 1}
+        with suppress(Failure, UserError, ContextFull):
+            for prompt in _OPEN_PROMPTS:
+                name, answer = await completions.endpoint.call(
+                    f"{completions.prefix}/completions",
+                    body | {"prompt": prompt},
+                    _read,
+                    self._headers,
+                    tries=3,
+                )
+                if not answer.logprobs and answer.cut_off:
+                    return {}
+                found[_key("bare", prompt)] = name, answer
+            return found if any(answer.logprobs for _, answer in found.values()) else {}
+        return {}
+
+    async def _ask_in_chat(self, budget: int) -> dict[str, tuple[str, Answer]]:
+        found, errors = {}, []
+
+        async def ask(request: Say) -> None:
+            body = self._chat.body(self._model, request._replace(max_tokens=budget))
+            body |= {} if self._chat.provider else {"logprobs": True}
+            key = _key(request.messages, request.picture and request.picture.digest)
+            try:
+                found[key] = await self._chat.completions.call(body, _read, self._headers)
+            except (Failure, UserError, ContextFull) as error:
+                errors.append(Failure(error) if isinstance(error, ContextFull) else error)
+
+        await asyncio.gather(*map(ask, self._requests))
+        if not found:
+            raise errors[0]
+        return found
+
+
+def is_alias(model: ModelSpec, signature: Signature, other: ModelSpec) -> bool:
+    """Whether one server has the same weights under both names, as llama.cpp has under any."""
+    if not (other.signature and model.kind == other.kind == "server"):
+        return False
+    return (
+        place_of(model.address[1]) == place_of(other.address[1])
+        and bool(signature.listing)
+        and signature.listing == other.signature.listing
+        and not signature.change(other.signature)
+    )
+
+
+def _key(*probe: object) -> str:
+    return hashlib.sha256(repr(probe).encode()).hexdigest()[:8]
+
+
+def _read(reply: Any) -> tuple[str, Answer]:
+    """The name that the server gives the model, and its answer."""
+    choice = reply["choices"][0]
+    given = choice.get("logprobs") or {}
+    pairs = [(each["token"], each["logprob"]) for each in given.get("content") or ()]
+    pairs = pairs or list(zip(given.get("tokens") or (), given.get("token_logprobs") or ()))  # noqa: B905
+    if "message" in choice:
+        said = read_said(reply)
+        text = said.reasoning + said.text
+    else:
+        text = choice["text"]
+    answer = Answer(
+        tokens=[str(token) for token, _ in pairs] or [text[:400]],
+        logprobs=[round(max(float(logprob), -100.0), 3) for _, logprob in pairs],
+        cut_off=choice.get("finish_reason") == "length",
+    )
+    # LM Studio numbers a model that is loaded twice.
+    return str(reply.get("model") or "").removesuffix(":2"), answer

@@ -1,0 +1,62 @@
+"""What a served model is known by: what its server lists, and how it answers a few probes."""
+
+import math
+from statistics import fmean
+
+from bench.files import Strict
+
+# Rounding moves a log probability by less than this on average, and training by more.
+TOLERANCE = 0.05
+_FEWEST_TOKENS = 4
+_NO_TIE = math.log(0.6)  # a token that is likelier than this has no close rival
+
+
+class Answer(Strict):
+    """The start of a greedy reply. Without log probabilities, its one token is all of its text."""
+
+    tokens: list[str]
+    logprobs: list[float] = []
+    cut_off: bool = False
+
+    def is_like(self, other: "Answer") -> bool:
+        """Whether the same weights may have given both, with other rounding and budgets."""
+        if not (self.logprobs and other.logprobs):
+            short, long = sorted((self, other), key=lambda each: len("".join(each.tokens)))
+            start, whole = ("".join(each.tokens).strip(" \n\ufffd") for each in (short, long))
+            return whole.startswith(start) if short.cut_off else whole == start
+        return self.distance(other) <= TOLERANCE
+
+    def distance(self, other: "Answer") -> float:
+        """The mean difference of their log probabilities, as far as both follow the same text."""
+        gaps = []
+        for token, ours, rival, theirs in zip(
+            self.tokens, self.logprobs, other.tokens, other.logprobs, strict=False
+        ):
+            gaps.append(abs(ours - theirs))
+            if token != rival:
+                if max(ours, theirs) > _NO_TIE:
+                    return math.inf
+                break
+        return fmean(gaps + [0.0] * (_FEWEST_TOKENS - len(gaps)))
+
+
+class Signature(Strict):
+    listing: dict[str, str] = {}
+    answers: dict[str, Answer] = {}  # by a hash of the probe
+    alias_of: str | None = None  # a name under which its server has the same model
+
+    def listed_otherwise(self, now: "Signature") -> str | None:
+        for key in sorted(self.listing.keys() & now.listing.keys()):
+            if self.listing[key] != now.listing[key]:
+                return f"its {key} was {self.listing[key]!r}, and is now {now.listing[key]!r}"
+        return None
+
+    def answered_otherwise(self, now: "Signature") -> list[str]:
+        shared = sorted(self.answers.keys() & now.answers.keys())
+        return [key for key in shared if not self.answers[key].is_like(now.answers[key])]
+
+    def change(self, now: "Signature") -> str | None:
+        """How `now` shows other weights, if it does."""
+        count = len(self.answered_otherwise(now))
+        answered = f"it answers {count} of {len(now.answers)} probes otherwise" if count else None
+        return self.listed_otherwise(now) or answered

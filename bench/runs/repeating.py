@@ -1,0 +1,114 @@
+"""Playing a run again from its manifest, which may be a stranger's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.errors import UserError
+from bench.files import validate
+from bench.games.baselines import BASELINES
+from bench.inference.addresses import is_incomplete
+from bench.inference.finding import name_model
+from bench.inference.model_card import ModelCard
+from bench.inference.models import HUB_ID, ModelSpec
+from bench.inference.providers import provider_of
+from bench.runs.folder import Folder
+from bench.runs.manifest import FILE, SELF, Machine, Manifest, compare, differences
+from bench.runs.resolving import Setup, resolve
+from bench.runs.resuming import pinned
+from bench.runs.suites import Choices, Overall, Suite
+
+
+def repeated(original: Folder, flags: Overall) -> Setup:
+    """The original's settings, revisions and decks, under any flags."""
+    manifest, where = original.manifest(), original.path / FILE
+    sections = {}
+    for name, game in manifest.suite.games.items():
+        chosen = game.model_dump(include=set(Choices.model_fields))
+        sections[name] = validate(Choices, {k: v for k, v in chosen.items() if v != []}, where)
+    overall = Overall(engine=manifest.suite.engine, batch_invariant=manifest.suite.batch_invariant)
+    suite = Suite(name=manifest.suite.name, overall=overall, sections=sections)
+    models = {
+        label: ModelSpec(label=label, card=model.card, foreign=True)
+        for label, model in manifest.models.items()
+    }
+    named = {key: _relocate(getattr(flags, key), models) for key in ("models", "judges")}
+    decks = [original.deck(name) for name in manifest.decks]
+    setup = resolve(suite, flags.model_copy(update=named), [*models.values(), *decks])
+    foreign = [label for label, model in setup.manifest.models.items() if model.foreign]
+    for label in foreign:
+        _check_address(models[label])
+    setup = pinned(setup, manifest)
+    for label in foreign:
+        _check_files(setup.manifest.models[label], manifest.models[label])
+    return setup
+
+
+def what_differs(original: Manifest, repeat: Manifest, machine: Machine) -> list[str]:
+    def free(manifest: Manifest) -> dict[str, object]:
+        games = manifest.suite.games.items()
+        return {name: game.model_dump(include={"models", "rounds"}) for name, game in games}
+
+    elsewhere = dict.fromkeys(each for old in original.machines for each in old.changes(machine))
+    return [*differences(original, repeat), *compare(free(original), free(repeat)), *elsewhere]
+
+
+def _relocate(names: Sequence[str] | None, models: dict[str, ModelSpec]) -> list[str] | None:
+    """Put the models that `names` say are elsewhere into `models`. Returns who is to take part.
+
+    That is everyone, as None, unless a name picks one of them or brings a new one.
+    """
+    labels, picks = list[str](), False
+    for name in names or ():
+        if name == SELF or name in BASELINES or (name in models and not provider_of(name)):
+            labels, picks = [*labels, name], True
+            continue
+        model = name_model(name)
+        if model.label in models:
+            models[model.label] = _moved(models[model.label], model)
+        labels.append(model.label if model.label in models else name)
+        picks = picks or model.label not in models or name in models
+    return labels if picks else None
+
+
+def _moved(old: ModelSpec, new: ModelSpec) -> ModelSpec:
+    """A bare folder or URL keeps the settings that it had, but not what they point to."""
+    if new.card != ModelCard(source=new.card.source) or old.is_remote != new.is_remote:
+        return new
+    card = old.card
+    others = {key: getattr(card, key) for key in ("base", "tokenizer")}
+    changes = {
+        **{key: None for key, name in others.items() if name and not _is_on_the_hub(name)},
+        **new.card.model_dump(include={"key_variable"}),
+        "source": new.card.source,
+        "revision": card.revision if old.kind == new.kind else None,
+        "vllm": {} if card.joins_a_cluster else card.vllm,
+    }
+    return new.model_copy(update={"card": card.model_copy(update=changes)})
+
+
+def _is_on_the_hub(name: str) -> bool:
+    return bool(HUB_ID.fullmatch(name)) and not Path(name).exists()
+
+
+def _check_address(model: ModelSpec) -> None:
+    if model.kind == "server" and is_incomplete(model.address[1]):
+        problem = "keeps only part of its URL, since the rest may be a key"
+    elif model.card.joins_a_cluster and not model.is_remote:
+        problem = "would connect it to other machines"
+    elif model.kind == "folder" and not Path(model.card.source).is_dir():
+        problem = f"has it in {model.card.source}, and there is no model folder there"
+    else:
+        return
+    raise UserError(f"{model.label}: the manifest {problem}. {model.how_to_name()}")
+
+
+def _check_files(model: ModelSpec, stored: ModelSpec) -> None:
+    """Only whoever had a local model knows its hash, so a manifest cannot borrow one of yours."""
+    sources = [model.card.source, model.host.card.source]
+    sources += [origin.source for origin in model.host.format_origins]
+    local = [source for source in sources if Path(source).is_absolute()]
+    if local and model.facts and model.identity != stored.identity:
+        raise UserError(
+            f"The weights of {model.label} in {local[0]} are not those that the manifest was "
+            f"played with. {model.how_to_name()}"
+        )
