@@ -4,11 +4,12 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 
-def start(*arguments, **options):
-    command = [sys.executable, "-m", "bench", *map(str, arguments)]
+def start(*arguments, through=(), **options):
+    command = [*through, sys.executable, "-m", "bench", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **pipes | options)
 
@@ -25,6 +26,24 @@ def games(folder):
     by_id = {record["id"]: record for record in records}
     assert len(by_id) == len(records)
     return by_id
+
+
+def rows(results, table=0):
+    return {row["model"]: row for row in results["tables"][table]["rows"]}
+
+
+def reported(*folders):
+    done = command("report", *folders, "--format=json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@contextmanager
+def editing(folder):
+    """The run's manifest, which is saved again afterwards."""
+    path = Path(folder, "manifest.json")
+    yield (manifest := json.loads(path.read_text()))
+    path.write_text(json.dumps(manifest))
 
 
 def eventually(condition, seconds=120):

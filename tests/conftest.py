@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import bench
+from bench.inference import endpoint
 from tests.scripted import sensible
 from tests.stand_in import StandIn
 
@@ -34,6 +36,24 @@ def isolated(tmp_path, monkeypatch):
 def server():
     with StandIn(sensible) as running:
         yield running
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(endpoint, "_LONGEST_PAUSE", 0.02)
+
+
+@pytest.fixture
+def arena(server):
+    """Plays a small GuessArena against `server`, or as the options say."""
+    Path("terms.txt").write_text("\n".join(f"term {letter * 3}" for letter in "abcdefgh"))
+
+    def play(**options):
+        models = {"model": server.model("player"), "judge": server.model("judge")}
+        usual = {"deck": "terms.txt", "moves": "free", "rounds": 1, "out": "run"}
+        return bench.run("cpu", **models | usual | options)
+
+    return play
 
 
 @pytest.fixture

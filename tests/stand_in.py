@@ -42,27 +42,29 @@ class StandIn:
     """`answer(asked)` gives text, a whole choice as a dict, or an aiohttp response.
 
     `before(asked, request)` is awaited first, and may delay, or return a response in its place.
+    `about` adds to each listed model, and `usage(asked)` to the usage. `hidden` paths are 404.
     """
 
-    def __init__(self, answer, vllm=True, before=None, port=0, keep=True, context=8192):
+    def __init__(self, answer, vllm=True, before=None, port=0, keep=True, context=8192, at=""):
         self.answer, self.vllm, self.before, self.context = answer, vllm, before, context
         self.names = ["model", "player", "rival", "judge", "judge2", "judge3"]
         self.asked, self.count, self._keep, self.port = [], 0, keep, port
-        self.app = web.Application(client_max_size=2**26)
+        self.about, self.usage, self.hidden, self._at = {}, lambda asked: {}, (), at
+        self.app = web.Application(client_max_size=2**26, middlewares=[self._gateway])
         self.app.add_routes(
             [
                 web.get("/health", self._version),
-                web.get("/version", self._version),
-                web.get("/v1/models", self._models),
-                web.post("/tokenize", self._tokenize),
-                web.post("/detokenize", self._detokenize),
-                web.post("/v1/chat/completions", self._complete),
+                web.get(f"{at}/version", self._version),
+                web.get(f"{at}/v1/models", self._models),
+                web.post(f"{at}/tokenize", self._tokenize),
+                web.post(f"{at}/detokenize", self._detokenize),
+                web.post(f"{at}/v1/chat/completions", self._complete),
             ]
         )
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}/v1"
+        return f"http://127.0.0.1:{self.port}{self._at}/v1"
 
     def model(self, name):
         return f"{name}@{self.url}"
@@ -83,12 +85,16 @@ class StandIn:
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=4096).start()
         self.port = self._runner.addresses[0][1]
 
+    @web.middleware
+    async def _gateway(self, request, handler):
+        return web.Response(status=404) if request.path in self.hidden else await handler(request)
+
     async def _version(self, _):
         return _json({"version": "0"})
 
     async def _models(self, _):
         about = {"owned_by": "vllm", "max_model_len": self.context} if self.vllm else {}
-        return _json({"data": [{"id": name, **about} for name in self.names]})
+        return _json({"data": [{"id": name, **about, **self.about} for name in self.names]})
 
     async def _tokenize(self, request):
         text = (await request.json()).get("prompt")
@@ -109,13 +115,15 @@ class StandIn:
             return choice
         if isinstance(choice, str):
             choice = {"message": {"role": "assistant", "content": choice}, "finish_reason": "stop"}
-        text = choice["message"].get("content") or ""
+        text = choice["message"].get("content")
+        text = text if isinstance(text, str) else ""
         if self.vllm and (tokens := asked.body.get("logprob_token_ids")):
             shares = {token: 0.9 if WORDS[token] == text else 1e-4 for token in tokens}
             top = [{"token": f"token_id:{t}", "logprob": math.log(p)} for t, p in shares.items()]
             choice = {"logprobs": {"content": [{**top[0], "top_logprobs": top}]}} | choice
         count = len(text.split())
         usage = {"prompt_tokens": 0, "completion_tokens": count, "total_tokens": count}
+        usage |= self.usage(asked)
         about = {"id": "0", "object": "chat.completion", "created": 0, "model": asked.model}
         return _json({**about, "choices": [{"index": 0, **choice}], "usage": usage})
 

@@ -109,9 +109,7 @@ def served_names(url: str) -> set[str]:
 
 
 def hosted_key(model: ModelSpec, provider: Provider) -> str:
-    if model.foreign:
-        raise UserError(f"{model.label} is hosted by {provider.name}.{_about_keys(model)}")
-    if key := find_key(provider.key_variable):
+    if not model.foreign and (key := find_key(provider.key_variable)):
         return key
     raise UserError(
         f"{model.label} is hosted by {provider.name}, and needs {provider.key_variable} in the "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.games.player import token_budget
+from bench.inference.addresses import shown
 from bench.inference.lineup import Lineup, facts_of
 from bench.inference.placement import GIB
 from bench.inference.vllm_command import find_vllm
@@ -55,7 +56,7 @@ def _places(lineup: Lineup) -> Iterator[str]:
         yield f"{name}: {', '.join(parts)}"
     remote = {m.label: m for m in (*lineup.judges, *lineup.players) if m.is_remote}
     for label, model in remote.items():
-        yield f"{label}: {'hosted' if model.kind == 'hosted' else model.address[1]}"
+        yield f"{label}: {'hosted' if model.kind == 'hosted' else shown(model.address[1])}"
 
 
 def _commands(lineup: Lineup) -> Iterator[str]:

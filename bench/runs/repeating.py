@@ -93,6 +93,8 @@ def _is_on_the_hub(name: str) -> bool:
 def _check_address(model: ModelSpec) -> None:
     if model.kind == "server" and is_incomplete(model.address[1]):
         problem = "keeps only part of its URL, since the rest may be a key"
+    elif provider_of(model.card.source):
+        problem = "would spend your key on it"
     elif model.card.joins_a_cluster and not model.is_remote:
         problem = "would connect it to other machines"
     elif model.kind == "folder" and not Path(model.card.source).is_dir():

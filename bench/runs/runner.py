@@ -23,7 +23,6 @@ from bench.judging.questions import own_look
 from bench.languages.language import ENGLISH, load_language
 from bench.progress import Advance, progress
 from bench.records import Game, Sitting, Turn
-from bench.report.words import table_name
 from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
 from bench.runs.recognising import requests_like
@@ -144,7 +143,7 @@ class Runner:
 
     def _silence(self, table: Table, model: Model, left: int) -> Silence:
         has_games = left < self._schedule.setup.games_at(table)
-        return Silence(table_name(table.key), token_budget(table, model.always_thinks), has_games)
+        return Silence(table.key, token_budget(table, model.always_thinks), has_games)
 
     async def _any_changed(self, labels: Iterable[str]) -> bool:
         """Whether a server has swapped its weights in mid-play, as one beside a training may."""

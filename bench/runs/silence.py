@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from bench.errors import UserError
-from bench.records import Game, Turn
+from bench.records import Game, TableKey, Turn
+from bench.report.words import table_name
 
 _NO_MOVE = ("cut_off", "not_a_question", "refusal")
 _ROUNDS, _TURNS = 5, 3  # this many rounds, each with this many turns and no move, show it
@@ -16,7 +17,7 @@ class Silent(UserError):
 class Silence:
     """Watches one player at one table until its first move, and holds its games back till then."""
 
-    def __init__(self, table: str, budget: int, has_moved: bool) -> None:
+    def __init__(self, table: TableKey, budget: int, has_moved: bool) -> None:
         self._table, self._budget, self._has_moved = table, budget, has_moved
         self._rounds: set[int] = set()
         self._held: list[Game] = []
@@ -44,7 +45,9 @@ class Silence:
     def error(self) -> Silent | None:
         if self._has_moved or not self._last:
             return None
-        return Silent(f"It never made a move in {self._table}: {self._cause(self._last)}")
+        guide = ", or try --moves guided" if self._table.moves == "free" else ""
+        cause = self._cause(self._last)
+        return Silent(f"It never made a move in {table_name(self._table)}. {cause}{guide}.")
 
     def _see(self, round_: int, turns: Sequence[Turn], is_enough: bool) -> None:
         if self._has_moved or self.is_proven or not turns:
@@ -55,13 +58,12 @@ class Silence:
             self._last = turns[-1]
 
     def _cause(self, turn: Turn) -> str:
+        only_reasons = turn.reasoning and not turn.question
         if turn.kind == "cut_off":
-            what = "reasoning" if turn.reasoning and not turn.question else "reply"
-            return (
-                f"its {what} is cut off after {turn.tokens or self._budget:,} tokens. Raise "
-                "--max-tokens, or try --moves guided."
-            )
-        if turn.reasoning and not turn.question:
-            return "its replies hold only reasoning. Check its server's reasoning parser."
-        wrote = f"it writes {turn.question[:80]!r}" if turn.question else "its replies are empty"
-        return f"{wrote}. Check its chat template, or try --moves guided."
+            what = "reasoning" if only_reasons else "reply"
+            tokens = turn.tokens or self._budget
+            return f"Its {what} is cut off after {tokens:,} tokens. Raise --max-tokens"
+        if only_reasons:
+            return "Its replies hold only reasoning. Check its server's reasoning parser"
+        wrote = f"It writes {turn.question[:80]!r}" if turn.question else "Its replies are empty"
+        return f"{wrote}. Check its chat template"

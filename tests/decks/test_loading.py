@@ -28,6 +28,7 @@ def saved(tmp_path, name, text):
         ("d.json", '["edge cache", "C++"]'),
         ("d.csv", "name\nedge cache\nC++\n"),
         ("d.CSV", "My terms;\n\nNote;Name\n;edge cache\n;\n;C++\n"),
+        ("d.csv", "Term\nedge cache\nC++\n"),
         ("d.txt", "name\tnote\nedge cache\t\nC++\t\n"),
     ],
 )
@@ -45,6 +46,30 @@ def test_other_columns_become_traits(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("yes,y,No,n/a,#N/A,NA,None,-,?", [True, True, False, *[None] * 6]),
+        ("1.0,0.0,nan,TRUE", [True, False, None, True]),
+        ("red,none,N/A,NA,#REF!,unknown", ["red", "none", *[None] * 4]),
+        ("EU,NA,n/a", ["EU", "NA", None]),
+    ],
+)
+def test_a_cell_that_stands_for_unknown_is_no_value(tmp_path, cells, values):
+    text = "name,trait\n" + "".join(f"c{n},{cell}\n" for n, cell in enumerate(cells.split(",")))
+    deck = load_deck(saved(tmp_path, "d.csv", text))
+    assert [card.traits.get("trait") for card in deck.cards] == values
+
+
+@pytest.mark.parametrize("name", ["d.csv", "d.txt"])
+@pytest.mark.parametrize("header", ["Term,Definition", "name,Definition", "Word,meaning"])
+def test_a_glossary_gives_names_and_descriptions(tmp_path, name, header):
+    title = "Term\n\n" if name == "d.csv" else ""
+    deck = load_deck(saved(tmp_path, name, f"{title}{header}\nbond,A loan\nname,What it is called"))
+    found = [(card.name, card.description, card.traits) for card in deck.cards]
+    assert found == [("bond", "A loan", {}), ("name", "What it is called", {})]
+
+
+@pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("d.txt", "Pelé\nMessi\n\npele\n", r"line 1.*line 4"),
@@ -57,8 +82,11 @@ def test_other_columns_become_traits(tmp_path):
         ("d.toml", 'cards = [{name="a", image="a.png"}, {name="b"}]', "a.png is missing"),
         ("d.toml", 'cards = [{name="a", image="../a.png"}, {name="b"}]', "in the deck's folder"),
         ("d.txt", "\n".join(map(str, range(10_001))), "from 2 to 10,000"),
+        ("d.xlsx", "PK\0", "export it as CSV"),
+        ("d.ODS", "PK\0", "export it as CSV"),
+        ("d.docx", "PK\0", "export it as plain text"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_bad_deck_is_refused_with_its_cause(tmp_path, name, text, message):
     with pytest.raises(UserError, match=message):

@@ -52,6 +52,7 @@ def test_a_changed_request_is_a_new_one(change):
         {"template_options": {"style": 1}},
         {"image_options": {"size": 1}},
         {"vllm": {"kv-cache-dtype": "fp8"}},
+        {"vllm": {"reasoning-parser": "qwen3"}},
     ],
 )
 def test_no_reply_crosses_over_to_another_model(card):

@@ -11,7 +11,6 @@ import pytest
 from aiohttp import web
 
 import bench
-from bench.inference import endpoint
 from tests.commands import command, eventually, games, start
 from tests.scripted import sensible
 
@@ -26,11 +25,6 @@ def run(server, out, **options):
     models = {"model": server.model("player"), "judge": server.model("judge")}
     both = {"game": ["guess-who", "guess-arena"], "moves": "free", "rounds": 3, "out": out}
     return bench.run(**models | both | options)
-
-
-@pytest.fixture
-def quick_retries(monkeypatch):
-    monkeypatch.setattr(endpoint, "_LONGEST_PAUSE", 0.02)
 
 
 def test_a_server_that_fails_a_fifth_of_its_requests_gives_the_same_games(server, quick_retries):

@@ -11,7 +11,7 @@ import bench
 from bench.decks.loading import load_deck
 from bench.runs.resolving import resolve, round_count
 from bench.runs.suites import Overall, load_suite, shipped_suites
-from tests.commands import command, games
+from tests.commands import command, games, rows
 from tests.scripted import sensible
 
 BASELINES = ["baseline/perfect", "baseline/blind"]
@@ -24,10 +24,6 @@ def run(server):
         return bench.run(**players | {"moves": "free", "rounds": 1, "out": "run"} | options)
 
     return play
-
-
-def rows(results, table=0):
-    return {row["model"]: row for row in results["tables"][table]["rows"]}
 
 
 def test_all_three_games_are_played_recorded_and_reported(server, run):

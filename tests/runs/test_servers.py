@@ -1,5 +1,6 @@
 """The life of the servers that we start, with a stand-in for the `vllm` executable."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -46,6 +47,21 @@ def test_a_server_that_crashes_or_hangs_is_restarted_and_no_game_is_lost(run, ev
     run(name, timeout=0.5 if name == "hangs" else 60)
     assert [each for each, _ in events("start")].count(name) == 2
     assert len(games("run")) == 8 and not running(events)
+
+
+def test_the_manifest_has_the_version_of_a_vllm_in_an_environment_of_its_own(run):
+    run("player")
+    assert json.loads(Path("run/manifest.json").read_text())["versions"]["vllm"] == "0"
+
+
+def test_a_repeat_relocates_one_checkpoint_and_keeps_the_others(run, tmp_path, capsys):
+    run("ck1", "ck4")
+    Path("moved").mkdir()
+    (tmp_path / "ck4").rename("moved/ck4")
+    with pytest.raises(bench.UserError, match="--model ck4=PATH"):
+        bench.run("run", out="again")
+    bench.run("run", model="ck4=./moved/ck4", out="again")
+    assert games("again") == games("run") and "Differences: none" in capsys.readouterr().err
 
 
 def test_restarts_are_bounded_and_the_other_players_finish(run, events):

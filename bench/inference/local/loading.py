@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 import transformers
+from jinja2 import TemplateSyntaxError
 
 from bench.errors import UserError
 from bench.inference.models import ModelSpec
@@ -100,7 +101,14 @@ def _load_processor(model: ModelSpec, folder: Path, sees: bool) -> Any:
     if not model.format().tokenizer:  # transformers would make up an empty one
         raise ValueError("it has no tokenizer files. Name them with `tokenizer` in a card.")
     processors = transformers.AutoProcessor if sees else transformers.AutoTokenizer
-    return processors.from_pretrained(folder, trust_remote_code=False)
+    processor = processors.from_pretrained(folder, trust_remote_code=False)
+    try:
+        processor.apply_chat_template([{"role": "user", "content": ""}], tokenize=False)
+    except TemplateSyntaxError as error:
+        raise ValueError(f"its chat template is not valid Jinja: {error}") from None
+    except Exception:  # it may want real messages, and says so when it gets them
+        pass
+    return processor
 
 
 def _multiply_with_onednn(network: torch.nn.Module) -> None:

@@ -1,0 +1,39 @@
+"""What a released version stored opens in this one, with the scores that it had."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import bench
+from tests.commands import command, games, reported, rows
+
+STORED = Path(__file__).with_name("stored") / "format-1"
+
+
+def test_a_run_in_format_1_is_reported_and_replayed_and_left_as_it_is():
+    shutil.copytree(STORED, "old")
+    results = reported("old")
+    [row] = rows(results).values()
+    assert (row["games"], row["solved"], results["finished"]) == (8, 2, True)
+    assert (row["score"], row["paper_score"]) == pytest.approx((0.171429, 0.391713), abs=1e-6)
+    for id_, game in games("old").items():
+        assert game["secret"] in command("replay", "old", id_).stdout
+    for name in ("manifest.json", "games.jsonl", "checks.jsonl"):
+        assert Path("old", name).read_bytes() == (STORED / name).read_bytes()
+
+
+def test_a_run_in_format_1_is_repeated_but_not_extended(server):
+    shutil.copytree(STORED, "old")
+    models = {"model": server.model("player"), "judge": server.model("judge")}
+    assert rows(bench.run("old", out="new", **models))["player"]["games"] == 8
+    assert json.loads(Path("new/manifest.json").read_text())["format"] == 2
+    with pytest.raises(bench.UserError, match="`report` opens it"):
+        bench.run("old", out="old", **models)
+
+
+def test_the_released_demonstration_has_the_same_scores(outside_data):
+    shutil.copytree(outside_data / "format-1/cpu", "old")
+    scores = {model: row["score"] for model, row in rows(reported("old")).items()}
+    assert list(scores.values()) == pytest.approx([0.670635, 0.458333, 1, 1 / 24], abs=1e-6)
