@@ -82,29 +82,26 @@ class Fleet:
         """Give a served model its signature, and only cached replies of the same weights."""
         if not (recogniser := self._recognisers.get(model)) or model.spec.signature:
             return
-        signature = await recogniser.probe()
-        twin = next(
-            (each for each in self._recognisers if is_alias(model.spec, signature, each.spec)), None
-        )
-        if twin and twin.spec.signature:
-            name = twin.spec.signature.alias_of or twin.spec.address[0]
-            signature = signature.model_copy(update={"alias_of": name})
-        model.salt = await recogniser.salt(model.cache, model.salt)
+        model.salt = await recogniser.recognise(model.cache, model.salt)
+        signature = recogniser.signature
+        for other in self._recognisers:
+            if other.spec.signature and is_alias(model.spec, signature, other.spec):
+                name = other.spec.signature.alias_of or other.spec.address[0]
+                signature = signature.model_copy(update={"alias_of": name})
         model.spec = model.spec.model_copy(update={"signature": signature})
 
-    async def change_since(self, model: Model, earlier: Signature) -> str | None:
+    async def change_since(self, model: Model, earlier: Signature, exactly: bool) -> str | None:
         """How a model that has been recognised differs from `earlier`, if it does."""
-        return (
-            await self._recognisers[model].change_since(earlier) if model.spec.signature else None
-        )
+        if not model.spec.signature:
+            return None
+        return await self._recognisers[model].change_since(earlier, exactly)
 
-    async def change_in_play(self, model: Model) -> str | None:
+    async def change_in_play(self, model: Model, exactly: bool) -> str | None:
         """Probe a served model again. One that has gone meanwhile was not replaced."""
-        if not (model.sent and (first := model.spec.signature)):
+        if not (model.sent and model.spec.signature):
             return None
         try:
-            await self._recognisers[model].probe()
-            return await self.change_since(model, first)
+            return await self._recognisers[model].change_since(model.spec.signature, exactly, True)
         except (Failure, UserError):
             return None
 

@@ -1,6 +1,5 @@
 """Telling whether the weights behind a server's name are still the same."""
 
-import asyncio
 import hashlib
 import itertools
 import secrets
@@ -18,7 +17,7 @@ from bench.inference.chat_api import ChatEngine
 from bench.inference.completions import read_said
 from bench.inference.models import ModelSpec
 from bench.inference.requests import ContextFull, Message, Say
-from bench.inference.signatures import Answer, Signature
+from bench.inference.signatures import EXACT, ROUNDING, Answer, Signature
 from bench.inference.vllm_api import REPLICA
 from bench.terminal import warn
 
@@ -56,46 +55,59 @@ class Recogniser:
         self._times = itertools.count(secrets.randbelow(_MORE_TOKENS))
         self._headers = {REPLICA: "0"} if model.card.parallel("data") > 1 else None
         self._entry = b""  # the key of its salt in the cache
+        self._warned = False
         self.signature = Signature()
 
-    async def probe(self) -> Signature:
-        """Find the model's present signature."""
-        self.signature = await self._ask()
-        return self.signature
-
-    async def change_since(self, earlier: Signature, quiet: bool = False) -> str | None:
-        """How the latest `probe` shows other weights than `earlier`'s, if it does.
-
-        An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
-        """
-        now = self.signature
-        if listed := earlier.listed_otherwise(now):
-            return listed
-        if earlier.answers and now.answers and not earlier.answers.keys() & now.answers.keys():
-            return "its server takes other requests than before"
-        suspects = set(earlier.answered_otherwise(now))
-        all_suspect = suspects and suspects == earlier.answers.keys() & now.answers.keys()
-        for _ in range(_CONFIRMATIONS):
-            if suspects:
-                again = await self._ask()
-                suspects -= {*now.answered_otherwise(again)}
-                suspects -= again.answers.keys() - {*earlier.answered_otherwise(again)}
-        if suspects:
-            return earlier.change(now)
-        if all_suspect and not quiet:
-            warn(f"{self._model.label} never answers alike, so a change in it could go unnoticed.")
-        return None
-
-    async def salt(self, cache: Cache, name: bytes) -> bytes:
-        """For the keys of its replies: the one that `cache` has for these weights, or a new one."""
-        self._entry = hashlib.sha256(b"signature" + name).digest()
+    async def recognise(self, cache: Cache, name: bytes) -> bytes:
+        """Find the model's signature. Returns `name`, with the salt that these weights have."""
+        self._entry, self.signature = (
+            hashlib.sha256(b"signature" + name).digest(),
+            await self._ask(),
+        )
         with suppress(ValidationError):
             kept = _Kept.model_validate_json(cache.get(self._entry) or b"")
-            if not await self.change_since(kept.signature, quiet=True):
+            if not await self.change_since(kept.signature):
+                self.signature = self.signature.model_copy(update={"steady": kept.signature.steady})
                 return name + kept.salt.encode()
+        # The first answers may differ from all later ones, which find their prompts cached.
+        for _ in range(2 if any(each.logprobs for each in self.signature.answers.values()) else 0):
+            again = await self._ask()
+            steady = not self.signature.answered_otherwise(again, EXACT)
+            self.signature = again.model_copy(update={"steady": steady})
+            if steady:
+                break
         kept = _Kept(salt=secrets.token_hex(8), signature=self.signature)
         cache.put(self._entry, kept.model_dump_json().encode())
         return name + kept.salt.encode()
+
+    async def change_since(
+        self, earlier: Signature, exactly: bool = True, afresh: bool = False
+    ) -> str | None:
+        """How the model differs from `earlier`, if it does. `exactly` is for the same machine.
+
+        An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
+        """
+        now = await self._ask() if afresh else self.signature
+        if listed := earlier.listed_otherwise(now):
+            return listed
+        shared = earlier.answers.keys() & now.answers.keys()
+        if earlier.answers and not shared:
+            return "its server takes other requests than before"
+        tolerance = EXACT if exactly and earlier.steady else ROUNDING
+        if not (suspects := earlier.answered_otherwise(now, tolerance)):
+            return None
+        first, *more = again = [await self._ask() for _ in range(_CONFIRMATIONS)]
+        if any(first.answered_otherwise(each, EXACT) for each in more):
+            tolerance = ROUNDING
+        wavering = {key for each in more for key in first.answered_otherwise(each, tolerance)}
+        for each in again:
+            suspects -= each.answers.keys() - earlier.answered_otherwise(each, tolerance)
+        if suspects - wavering:
+            return f"it answers {len(suspects - wavering)} of {len(shared)} probes otherwise"
+        if wavering >= shared and not self._warned:
+            self._warned = True
+            warn(f"{self._model.label} never answers alike, so a change in it could go unnoticed.")
+        return None
 
     def forget(self, cache: Cache) -> None:
         if self._entry:
@@ -117,6 +129,7 @@ class Recogniser:
     async def _ask_bare(self, budget: int) -> dict[str, tuple[str, Answer]]:
         completions, found = self._chat.completions, {}
         body = {"model": self._chat.name, "max_tokens": budget, "temperature": 0, "logprobs": 1}
+        body |= {"cache_prompt": False} if "size" in self._listing else {}  # for llama.cpp
         with suppress(Failure, UserError, ContextFull):
             for prompt in _OPEN_PROMPTS:
                 name, answer = await completions.endpoint.call(
@@ -134,8 +147,7 @@ class Recogniser:
 
     async def _ask_in_chat(self, budget: int) -> dict[str, tuple[str, Answer]]:
         found, errors = {}, []
-
-        async def ask(request: Say) -> None:
+        for request in self._requests:  # one at a time, since a batch changes the rounding
             body = self._chat.body(self._model, request._replace(max_tokens=budget))
             body |= {} if self._chat.provider else {"logprobs": True}
             key = _key(request.messages, request.picture and request.picture.digest)
@@ -143,8 +155,6 @@ class Recogniser:
                 found[key] = await self._chat.completions.call(body, _read, self._headers)
             except (Failure, UserError, ContextFull) as error:
                 errors.append(Failure(error) if isinstance(error, ContextFull) else error)
-
-        await asyncio.gather(*map(ask, self._requests))
         if not found:
             raise errors[0]
         return found

@@ -5,8 +5,9 @@ from statistics import fmean
 
 from bench.files import Strict
 
-# Rounding moves a log probability by less than this on average, and training by more.
-TOLERANCE = 0.05
+# Mean differences of log probabilities. An idle server repeats itself within the first. Another
+# batch or kernel stays within the second, but so does the next checkpoint of a light fine-tune.
+EXACT, ROUNDING = 0.002, 0.1
 _FEWEST_TOKENS = 4
 _NO_TIE = math.log(0.6)  # a token that is likelier than this has no close rival
 
@@ -18,13 +19,13 @@ class Answer(Strict):
     logprobs: list[float] = []
     cut_off: bool = False
 
-    def is_like(self, other: "Answer") -> bool:
-        """Whether the same weights may have given both, with other rounding and budgets."""
+    def is_like(self, other: "Answer", tolerance: float) -> bool:
+        """They may have had different budgets."""
         if not (self.logprobs and other.logprobs):
             short, long = sorted((self, other), key=lambda each: len("".join(each.tokens)))
             start, whole = ("".join(each.tokens).strip(" \n\ufffd") for each in (short, long))
             return whole.startswith(start) if short.cut_off else whole == start
-        return self.distance(other) <= TOLERANCE
+        return self.distance(other) <= tolerance
 
     def distance(self, other: "Answer") -> float:
         """The mean difference of their log probabilities, as far as both follow the same text."""
@@ -43,6 +44,7 @@ class Answer(Strict):
 class Signature(Strict):
     listing: dict[str, str] = {}
     answers: dict[str, Answer] = {}  # by a hash of the probe
+    steady: bool = False  # asked again, it gave exactly these
     alias_of: str | None = None  # a name under which its server has the same model
 
     def listed_otherwise(self, now: "Signature") -> str | None:
@@ -51,12 +53,12 @@ class Signature(Strict):
                 return f"its {key} was {self.listing[key]!r}, and is now {now.listing[key]!r}"
         return None
 
-    def answered_otherwise(self, now: "Signature") -> list[str]:
-        shared = sorted(self.answers.keys() & now.answers.keys())
-        return [key for key in shared if not self.answers[key].is_like(now.answers[key])]
+    def answered_otherwise(self, now: "Signature", tolerance: float) -> set[str]:
+        shared = self.answers.keys() & now.answers.keys()
+        return {key for key in shared if not self.answers[key].is_like(now.answers[key], tolerance)}
 
-    def change(self, now: "Signature") -> str | None:
-        """How `now` shows other weights, if it does."""
-        count = len(self.answered_otherwise(now))
-        answered = f"it answers {count} of {len(now.answers)} probes otherwise" if count else None
-        return self.listed_otherwise(now) or answered
+    def change(self, other: "Signature", tolerance: float = ROUNDING) -> str | None:
+        """How `other` shows other weights, if it does."""
+        count = len(self.answered_otherwise(other, tolerance))
+        answered = f"it answers {count} of {len(other.answers)} probes otherwise" if count else None
+        return self.listed_otherwise(other) or answered

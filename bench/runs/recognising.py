@@ -61,12 +61,14 @@ async def open_resting(fleet: Fleet, setup: Setup, labels: Collection[str]) -> d
 
 
 async def changes(
-    fleet: Fleet, models: Mapping[str, Model], earlier: Mapping[str, Signature]
+    fleet: Fleet, models: Mapping[str, Model], earlier: Mapping[str, Signature], exactly: bool
 ) -> list[str]:
     """Each of `models` that is not what it was."""
     found = []
     for label, model in models.items():
-        if label in earlier and (change := await fleet.change_since(model, earlier[label])):
+        if label in earlier and (
+            change := await fleet.change_since(model, earlier[label], exactly)
+        ):
             found.append(f"other weights now answer for {label} ({change})")
     return found
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -38,8 +38,12 @@ _GAMES_IN_WAVES = 50_000
 
 
 class Runner:
-    def __init__(self, schedule: Schedule, fleet: Fleet, folder: Folder, check: bool) -> None:
+    def __init__(
+        self, schedule: Schedule, fleet: Fleet, folder: Folder, check: bool, same_weights: bool
+    ) -> None:
         self._schedule, self._fleet, self._folder, self._check = schedule, fleet, folder, check
+        self._same_weights = same_weights
+        self._finished: defaultdict[str, set[str]] = defaultdict(set)  # ids, by player
         self.models: dict[str, Model] = {}
         self._checked: set[tuple[str, ...]] = set()
         self._cut_off: Counter[tuple[str, int]] = Counter()
@@ -85,6 +89,7 @@ class Runner:
                     self._fleet.prefetch(spec)
                 await together([self._sit(spec, advance) for spec in shift])
                 await self._fleet.release(shift)
+                await self._check_weights([spec.label for spec in shift])
         for (label, budget), moves in self._cut_off.items():
             warn(f"{label} lost {moves} turns to its budget of {budget} tokens (--max-tokens).")
 
@@ -97,10 +102,10 @@ class Runner:
         label, model = spec.label, self.models[spec.label]
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
-        needed = {t: {label, *self._schedule.setup.settings(t).judges} for t in tables}
+        needed = {table: self._taking_part(label, [table]) for table in tables}
         silences = {table: self._silence(table, model, left) for table, left in tables.items()}
         fixtures = self._schedule.fixtures(label)
-        began, finished = time.monotonic(), set[str]()
+        began, finished = time.monotonic(), self._finished[label]
 
         async def keep_playing(fixtures: Iterator[Fixture]) -> None:
             for fixture in fixtures:
@@ -131,9 +136,6 @@ class Runner:
                 if silent := silence.error():
                     self._fleet.forget(model)
                     self._note(label, silent)
-            if finished and await self._any_changed(set().union(*needed.values()) - {SELF}):
-                self._folder.set_aside(finished)
-                finished.clear()
         except (Failure, UserError) as error:
             self._note(label, error)
         finally:
@@ -145,21 +147,30 @@ class Runner:
         has_games = left < self._schedule.setup.games_at(table)
         return Silence(table.key, token_budget(table, model.always_thinks), has_games)
 
-    async def _any_changed(self, labels: Iterable[str]) -> bool:
-        """Whether a server has swapped its weights in mid-play, as one beside a training may."""
-        changed = False
-        for model, label in {self.models[label]: label for label in sorted(labels)}.items():
-            if change := await self._fleet.change_in_play(model):
-                self._fleet.forget(model)
-                self._note(
-                    label,
-                    UserError(
-                        f"Its weights changed during play ({change}). The games in doubt are in "
-                        f"{MIXED_FILE}, and do not count. Keep the server as it is, and run again."
-                    ),
+    def _taking_part(self, player: str, tables: Iterable[Table]) -> set[str]:
+        judges = (
+            label for table in tables for label in self._schedule.setup.settings(table).judges
+        )
+        return {player, *judges} - {SELF}
+
+    async def _check_weights(self, players: Sequence[str]) -> None:
+        """A server beside a training may swap its weights in mid-play."""
+        parts = {p: self._taking_part(p, self._schedule.waiting[p]) for p in players}
+        labels = sorted({label for p in players if self._finished[p] for label in parts[p]})
+        changes = {
+            model: await self._fleet.change_in_play(model, exactly=not self._same_weights)
+            for model in dict.fromkeys(self.models[label] for label in labels)
+        }
+        for label in labels:
+            if change := changes[self.models[label]]:
+                doubted = (self._finished[player] for player in players if label in parts[player])
+                self._folder.set_aside(set().union(*doubted))
+                self._fleet.forget(self.models[label])
+                message = (
+                    f"Its weights changed during play ({change}). The games in doubt are in "
+                    f"{MIXED_FILE}, and do not count. Keep the server as it is, and run again."
                 )
-                changed = True
-        return changed
+                self._note(label, UserError(message))
 
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:

@@ -156,7 +156,7 @@ async def _play(
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000, *thresholds[1:])
     try:
-        runner = Runner(schedule, fleet, folder, order.check)
+        runner = Runner(schedule, fleet, folder, order.check, order.same_weights)
         await runner.connect()
         resting = [
             each for each in setup.manifest.models if each in signatures.keys() - runner.models
@@ -165,7 +165,7 @@ async def _play(
         if order.same_weights:
             probed = {label for label, model in models.items() if model.spec.signature}
             signatures = {label: signatures[label] for label in signatures.keys() - probed}
-        if found := await changes(fleet, models, signatures):
+        if found := await changes(fleet, models, signatures, exactly=True):
             raise UserError(
                 f"{folder.path} holds games of other models: {'; '.join(found)}. Use another "
                 "--out, or for a player another label (LABEL=MODEL). If only a server's version or "
@@ -174,7 +174,7 @@ async def _play(
         machine = _machine(lineup, runner.models, order)
         if run.original:
             original = run.original.manifest()
-            served = await changes(fleet, models, behind_games(original, original.models))
+            served = await changes(fleet, models, behind_games(original, original.models), False)
             _tell_differences(run.original, setup.manifest, machine, served)
         manifest = signed(manifest, models, signatures)
         if schedule.total:

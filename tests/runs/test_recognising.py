@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -64,13 +65,13 @@ def test_a_listing_shows_other_weights_that_answer_the_probes_alike(arena, serve
     assert arena(rounds=3)["finished"]
 
 
-def test_log_probabilities_show_a_small_change_and_forgive_rounding(arena):
-    shift = 0.0
-    with with_bare_prompts(lambda: shift) as server:
+@pytest.mark.parametrize(("rounding", "change"), [(0, 0.01), (0.06, 0.3)])
+def test_log_probabilities_show_any_change_beyond_the_servers_own_rounding(arena, rounding, change):
+    shift, noise = 0.0, random.Random(0)
+    with with_bare_prompts(lambda: shift + noise.uniform(0, rounding)) as server:
         arena(model=server.model("player"))
-        shift = 0.01
         arena(model=server.model("player"), rounds=2)
-        shift = 0.2
+        shift = change
         with pytest.raises(bench.UserError, match="3 of 3 probes"):
             arena(model=server.model("player"), rounds=3)
 
