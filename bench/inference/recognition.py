@@ -17,15 +17,16 @@ from bench.inference.chat_api import ChatEngine
 from bench.inference.completions import read_said
 from bench.inference.models import ModelSpec
 from bench.inference.requests import ContextFull, Message, Say
-from bench.inference.signatures import EXACT, ROUNDING, Answer, Signature
+from bench.inference.signatures import EXACT, OPEN, ROUNDING, Answer, Signature
 from bench.inference.vllm_api import REPLICA
 from bench.terminal import warn
 
-# Each has many good answers, so that a little training shows in the one that is given.
+# Each has many good answers, so that a little training shows in the one that is given. Each is
+# shorter than a block of vLLM's prefix cache, so that it is always read afresh.
 _OPEN_PROMPTS = (
-    "We are playing Twenty Questions, and I am thinking of a thing. Your first three questions:",
-    "Some unusual words that would be hard to guess, each with a clue:",
-    "Question: Is it alive?\nAnswer: No.\nQuestion: Is it man-made?\nAnswer: Yes.\nQuestion:",
+    "Twenty Questions: guess my secret. Your first three questions:",
+    "Some words that are hard to guess, with clues:",
+    "Is it alive? No. Is it",
 )
 _TOKENS, _MORE_TOKENS = 16, 8
 _CONFIRMATIONS = 3
@@ -70,7 +71,7 @@ class Recogniser:
                 self.signature = self.signature.model_copy(update={"steady": kept.signature.steady})
                 return name + kept.salt.encode()
         # The first answers may differ from all later ones, which find their prompts cached.
-        for _ in range(2 if any(each.logprobs for each in self.signature.answers.values()) else 0):
+        for _ in range(2 if self._bare else 0):
             again = await self._ask()
             steady = not self.signature.answered_otherwise(again, EXACT)
             self.signature = again.model_copy(update={"steady": steady})
@@ -81,20 +82,20 @@ class Recogniser:
         return name + kept.salt.encode()
 
     async def change_since(
-        self, earlier: Signature, exactly: bool = True, afresh: bool = False
+        self, earlier: Signature, exactly: bool = True, in_play: bool = False
     ) -> str | None:
         """How the model differs from `earlier`, if it does. `exactly` is for the same machine.
 
         An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
         """
-        now = await self._ask() if afresh else self.signature
+        now = await self._ask() if in_play else self.signature
         if listed := earlier.listed_otherwise(now):
             return listed
         shared = earlier.answers.keys() & now.answers.keys()
         if earlier.answers and not shared:
             return "its server takes other requests than before"
         tolerance = EXACT if exactly and earlier.steady else ROUNDING
-        if not (suspects := earlier.answered_otherwise(now, tolerance)):
+        if not earlier.shown_by(suspects := earlier.answered_otherwise(now, tolerance)):
             return None
         first, *more = again = [await self._ask() for _ in range(_CONFIRMATIONS)]
         if any(first.answered_otherwise(each, EXACT) for each in more):
@@ -102,8 +103,9 @@ class Recogniser:
         wavering = {key for each in more for key in first.answered_otherwise(each, tolerance)}
         for each in again:
             suspects -= each.answers.keys() - earlier.answered_otherwise(each, tolerance)
-        if suspects - wavering:
-            return f"it answers {len(suspects - wavering)} of {len(shared)} probes otherwise"
+        # To doubt a whole sitting's games takes more than one answer.
+        if len(suspects := suspects - wavering) >= (2 if in_play else 1):
+            return earlier.shown_by(suspects)
         if wavering >= shared and not self._warned:
             self._warned = True
             warn(f"{self._model.label} never answers alike, so a change in it could go unnoticed.")
@@ -141,7 +143,7 @@ class Recogniser:
                 )
                 if not answer.logprobs and answer.cut_off:
                     return {}
-                found[_key("bare", prompt)] = name, answer
+                found[OPEN + _key("bare", prompt)] = name, answer
             return found if any(answer.logprobs for _, answer in found.values()) else {}
         return {}
 
@@ -150,7 +152,8 @@ class Recogniser:
         for request in self._requests:  # one at a time, since a batch changes the rounding
             body = self._chat.body(self._model, request._replace(max_tokens=budget))
             body |= {} if self._chat.provider else {"logprobs": True}
-            key = _key(request.messages, request.picture and request.picture.digest)
+            key = OPEN if request.messages[0].text in _OPEN_PROMPTS else ""
+            key += _key(request.messages, request.picture and request.picture.digest)
             try:
                 found[key] = await self._chat.completions.call(body, _read, self._headers)
             except (Failure, UserError, ContextFull) as error:
@@ -168,7 +171,7 @@ def is_alias(model: ModelSpec, signature: Signature, other: ModelSpec) -> bool:
         place_of(model.address[1]) == place_of(other.address[1])
         and bool(signature.listing)
         and signature.listing == other.signature.listing
-        and not signature.change(other.signature)
+        and not signature.answered_otherwise(other.signature, ROUNDING)
     )
 
 

@@ -1,6 +1,7 @@
 """What a served model is known by: what its server lists, and how it answers a few probes."""
 
 import math
+from collections.abc import Collection
 from statistics import fmean
 
 from bench.files import Strict
@@ -9,6 +10,7 @@ from bench.files import Strict
 # batch or kernel stays within the second, but so does the next checkpoint of a light fine-tune.
 EXACT, ROUNDING = 0.002, 0.1
 _FEWEST_TOKENS = 4
+OPEN = "open "  # starts the key of a probe that has many good answers
 _NO_TIE = math.log(0.6)  # a token that is likelier than this has no close rival
 
 
@@ -44,7 +46,7 @@ class Answer(Strict):
 class Signature(Strict):
     listing: dict[str, str] = {}
     answers: dict[str, Answer] = {}  # by a hash of the probe
-    steady: bool = False  # asked again, it gave exactly these
+    steady: bool = False  # it gave exactly these again, and no cached prefix had a part in them
     alias_of: str | None = None  # a name under which its server has the same model
 
     def listed_otherwise(self, now: "Signature") -> str | None:
@@ -57,8 +59,14 @@ class Signature(Strict):
         shared = self.answers.keys() & now.answers.keys()
         return {key for key in shared if not self.answers[key].is_like(now.answers[key], tolerance)}
 
-    def change(self, other: "Signature", tolerance: float = ROUNDING) -> str | None:
-        """How `other` shows other weights, if it does."""
-        count = len(self.answered_otherwise(other, tolerance))
-        answered = f"it answers {count} of {len(other.answers)} probes otherwise" if count else None
-        return self.listed_otherwise(other) or answered
+    def shown_by(self, probes: Collection[str]) -> str | None:
+        """What other answers to `probes` show. Rounding alone can turn one that is open."""
+        if len(probes) < 2 and all(key.startswith(OPEN) for key in probes):
+            return None
+        return f"it answers {len(probes)} of {len(self.answers)} probes otherwise"
+
+    def change(self, other: "Signature") -> str | None:
+        """How `other`, which may be from another machine, shows other weights, if it does."""
+        return self.listed_otherwise(other) or self.shown_by(
+            self.answered_otherwise(other, ROUNDING)
+        )
