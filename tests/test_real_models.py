@@ -53,7 +53,8 @@ def servers():
 def verdicts(names, requests, engine, then=None):
     async def main():
         async with open_models(list(map(str, names)), engine=engine, remember=False) as models:
-            found = [await asyncio.gather(*map(model.choose, requests)) for model in models]
+            asked = [asyncio.gather(*map(model.choose, requests)) for model in models]
+            found = await asyncio.gather(*asked)  # so that a base and its adapter share batches
             if then:
                 await asyncio.to_thread(then)
             return found

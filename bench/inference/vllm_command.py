@@ -101,7 +101,8 @@ def serve_arguments(
         options["data-parallel-size"] = place.replicas > 1 and place.replicas
     if adapters:
         options["enable-lora"] = True
-        options["max-loras"] = min(len(adapters), 4)
+        # On a CPU, the base's requests in a batch get the last slot's adapter, so it stays empty.
+        options["max-loras"] = min(len(adapters), 4) if place.cards else len(adapters) + 1
         options["max-lora-rank"] = max(rank_limit(adapter.files()) for adapter in adapters)
     arguments = ["serve", str(model.folder())]
     for name, value in (options | card.vllm).items():
