@@ -115,7 +115,7 @@ class Endpoint:
                 failed = failed or Counter()
                 failed[kind] += 1
                 message = f"{self} failed {failed.total()} times: {self._last_problem}"
-                if tries and failed.total() >= tries:
+                if tries and (failed.total() >= tries or kind == "stalled"):
                     raise Failure(message)
                 if failed[kind] >= _ATTEMPTS[kind] or not self._alive():
                     raise self._give_up(message, began)

@@ -48,10 +48,9 @@ class Recogniser:
         self, model: ModelSpec, chat: ChatEngine, listing: dict[str, str], requests: Sequence[Say]
     ) -> None:
         self._model, self._chat, self._listing = model, chat, listing
-        self._bare = model.kind == "server"
         opening = [Say((Message("user", prompt),)) for prompt in _OPEN_PROMPTS[:2]]
         # A provider names its versions, and does not answer alike twice.
-        self._requests = [*opening, *requests] if self._bare else opening[:1]
+        self._requests = [*opening, *requests] if not chat.provider else opening[:1]
         # A gateway may answer a request that it has seen from a cache of its own.
         self._times = itertools.count(secrets.randbelow(_MORE_TOKENS))
         self._headers = {REPLICA: "0"} if model.card.parallel("data") > 1 else None
@@ -61,18 +60,16 @@ class Recogniser:
 
     async def recognise(self, cache: Cache, name: bytes) -> bytes:
         """Find the model's signature. Returns `name`, with the salt that these weights have."""
-        self._entry, self.signature = (
-            hashlib.sha256(b"signature" + name).digest(),
-            await self._ask(),
-        )
+        self._entry = hashlib.sha256(b"signature" + name).digest()
+        self.signature = await self._ask_bare_if_taken() or await self._ask(bare=False)
         with suppress(ValidationError):
             kept = _Kept.model_validate_json(cache.get(self._entry) or b"")
             if not await self.change_since(kept.signature):
                 self.signature = self.signature.model_copy(update={"steady": kept.signature.steady})
                 return name + kept.salt.encode()
         # The first answers may differ from all later ones, which find their prompts cached.
-        for _ in range(2 if self._bare else 0):
-            again = await self._ask()
+        for _ in range(2 if self.signature.bare else 0):
+            again = await self._ask(bare=True)
             steady = not self.signature.answered_otherwise(again, EXACT)
             self.signature = again.model_copy(update={"steady": steady})
             if steady:
@@ -88,16 +85,16 @@ class Recogniser:
 
         An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
         """
-        now = await self._ask() if in_play else self.signature
+        if earlier.bare and not self.signature.bare:
+            return "its server no longer gives log probabilities"
+        is_fresh = not in_play and earlier.bare == self.signature.bare
+        now = self.signature if is_fresh else await self._ask(earlier.bare)
         if listed := earlier.listed_otherwise(now):
             return listed
-        shared = earlier.answers.keys() & now.answers.keys()
-        if earlier.answers and not shared:
-            return "its server takes other requests than before"
         tolerance = EXACT if exactly and earlier.steady else ROUNDING
         if not earlier.shown_by(suspects := earlier.answered_otherwise(now, tolerance)):
             return None
-        first, *more = again = [await self._ask() for _ in range(_CONFIRMATIONS)]
+        first, *more = again = [await self._ask(earlier.bare) for _ in range(_CONFIRMATIONS)]
         if any(first.answered_otherwise(each, EXACT) for each in more):
             tolerance = ROUNDING
         wavering = {key for each in more for key in first.answered_otherwise(each, tolerance)}
@@ -106,7 +103,7 @@ class Recogniser:
         # To doubt a whole sitting's games takes more than one answer.
         if len(suspects := suspects - wavering) >= (2 if in_play else 1):
             return earlier.shown_by(suspects)
-        if wavering >= shared and not self._warned:
+        if wavering >= now.answers.keys() and not self._warned:
             self._warned = True
             warn(f"{self._model.label} never answers alike, so a change in it could go unnoticed.")
         return None
@@ -115,37 +112,35 @@ class Recogniser:
         if self._entry:
             cache.put(self._entry, b"")
 
-    async def _ask(self) -> Signature:
+    async def _ask_bare_if_taken(self) -> Signature | None:
+        with suppress(Failure, UserError, ContextFull):
+            return None if self._chat.provider else await self._ask(bare=True)
+        return None
+
+    async def _ask(self, bare: bool) -> Signature:
         budget = _TOKENS + next(self._times) % _MORE_TOKENS
-        found = await self._ask_bare(budget) if self._bare else {}
-        self._bare = bool(found)
-        found = found or await self._ask_in_chat(budget)
+        found = await (self._ask_bare if bare else self._ask_in_chat)(budget)
         names = sorted({name for name, _ in found.values() if name})
         listing = {"name": self._chat.completions.endpoint.brief(names[0])} if names else {}
         return Signature(
             # A card's `revision` vouches for weights wherever they lie, and whatever their name.
             listing={} if self._model.card.revision else listing | self._listing,
             answers={key: answer for key, (_, answer) in found.items() if not self._chat.provider},
+            bare=bare,
         )
 
     async def _ask_bare(self, budget: int) -> dict[str, tuple[str, Answer]]:
         completions, found = self._chat.completions, {}
         body = {"model": self._chat.name, "max_tokens": budget, "temperature": 0, "logprobs": 1}
         body |= {"cache_prompt": False} if "size" in self._listing else {}  # for llama.cpp
-        with suppress(Failure, UserError, ContextFull):
-            for prompt in _OPEN_PROMPTS:
-                name, answer = await completions.endpoint.call(
-                    f"{completions.prefix}/completions",
-                    body | {"prompt": prompt},
-                    _read,
-                    self._headers,
-                    tries=3,
-                )
-                if not answer.logprobs and answer.cut_off:
-                    return {}
-                found[OPEN + _key("bare", prompt)] = name, answer
-            return found if any(answer.logprobs for _, answer in found.values()) else {}
-        return {}
+        path = f"{completions.prefix}/completions"
+        for prompt in _OPEN_PROMPTS:
+            asked = body | {"prompt": prompt}
+            name, answer = await completions.endpoint.call(path, asked, _read, self._headers, 6)
+            if not answer.logprobs:
+                raise Failure(f"{completions.endpoint} gave no log probabilities.")
+            found[OPEN + _key("bare", prompt)] = name, answer
+        return found
 
     async def _ask_in_chat(self, budget: int) -> dict[str, tuple[str, Answer]]:
         found, errors = {}, []

@@ -46,6 +46,7 @@ class Answer(Strict):
 class Signature(Strict):
     listing: dict[str, str] = {}
     answers: dict[str, Answer] = {}  # by a hash of the probe
+    bare: bool = False  # the probes were bare prompts, and not chat requests
     steady: bool = False  # it gave exactly these again, and no cached prefix had a part in them
     alias_of: str | None = None  # a name under which its server has the same model
 

@@ -19,12 +19,19 @@ class JudgeFault(Exception):
         self.judge = judge
 
 
-class JudgeFailure(JudgeFault, Failure):
+class _JudgeFailure(JudgeFault, Failure):
     pass
 
 
 class _JudgeError(JudgeFault, UserError):
     pass
+
+
+def fault_of(judge: str, error: Exception) -> JudgeFault:
+    """Still a `UserError` if it was one, and else a `Failure`."""
+    if isinstance(error, ContextFull):
+        return _JudgeFailure(judge, f"a question is too long for it. {error}")
+    return (_JudgeError if isinstance(error, UserError) else _JudgeFailure)(judge, error)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +55,8 @@ class Panel:
         for judge, verdict in asked:
             try:
                 chosen = await verdict
-            except ContextFull as error:
-                raise JudgeFailure(judge.label, f"a question is too long for it. {error}") from None
-            except (Failure, UserError) as error:
-                kind = JudgeFailure if isinstance(error, Failure) else _JudgeError
-                raise kind(judge.label, error) from error
+            except (ContextFull, Failure, UserError) as error:
+                raise fault_of(judge.label, error) from error
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
         return Ruling(majority(votes), tuple(votes))
 

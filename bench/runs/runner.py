@@ -18,7 +18,7 @@ from bench.inference.fleet import Fleet
 from bench.inference.models import ModelSpec
 from bench.judging.audit import TEXT_QUESTIONS, check_probes, examine, label_probes
 from bench.judging.check import refuse_weak_judges
-from bench.judging.panel import JudgeFailure, JudgeFault, Panel
+from bench.judging.panel import JudgeFault, Panel, fault_of
 from bench.judging.questions import own_look
 from bench.languages.language import ENGLISH, load_language
 from bench.progress import Advance, progress
@@ -62,13 +62,16 @@ class Runner:
         }
         for spec in (*lineup.judges, *lineup.players):
             probes = requests_like(setup, spec.label)
-            self.models[spec.label] = await self._fleet.open(spec, probes, spec.label in seeing)
+            label, is_judge = spec.label, spec in lineup.judges
             try:
-                await self._fleet.recognise(self.models[spec.label])
-            except Failure as error:
-                is_judge = spec in lineup.judges
-                self._note(spec.label, JudgeFailure(spec.label, error) if is_judge else error)
-                self._stopped.add(spec.label)
+                self.models[label] = await self._fleet.open(spec, probes, label in seeing)
+                await self._fleet.recognise(self.models[label])
+            except (Failure, UserError) as error:
+                fault = fault_of(label, error) if is_judge else error
+                if label not in self.models or isinstance(error, UserError):
+                    raise type(error)(blamed(label, fault)) from None
+                self._note(label, fault)
+                self._stopped.add(label)
         for game in setup.manifest.suite.games.values():
             refuse_double_votes({j: self.models[j].spec for j in game.judges if j in self.models})
 
@@ -223,7 +226,8 @@ class Runner:
 
 
 def blamed(label: str, error: Exception) -> str:
-    return str(error) if isinstance(error, JudgeFault) else f"{label}: {error}"
+    is_named = isinstance(error, JudgeFault) or str(error).startswith(f"{label} ")
+    return str(error) if is_named else f"{label}: {error}"
 
 
 async def _play(fixture: Fixture, model: Model, panel: Panel, silence: Silence) -> Game:
