@@ -33,14 +33,14 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         raise
 
 
-async def together(works: Iterable[Coroutine[Any, Any, None]]) -> None:
+async def together(works: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Run them all. The first error stops the rest, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
-            for work in works:
-                group.create_task(work)
+            tasks = [group.create_task(work) for work in works]
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 import tomllib
@@ -9,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bench.errors import UserError
@@ -138,7 +140,7 @@ def _renamed(header: list[str], synonyms: Mapping[str, Sequence[str]]) -> list[s
     return [found.get(cell, cell) for cell in header]
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file so that a crash or a full disk leaves the old one as it was."""
     partial = path.with_name(path.name + ".partial")
     try:
@@ -147,3 +149,13 @@ def write_whole(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def plain(content: Mapping[str, Any]) -> dict[str, Any]:
+    """With dataclasses and tuples as the dicts and lists that reading its JSON would give."""
+    return msgspec.json.decode(msgspec.json.encode(content), type=dict[str, Any])
+
+
+def as_json(content: Mapping[str, Any]) -> str:
+    # In ASCII, so that it holds nothing for a terminal to obey.
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import bench
-from bench.inference import endpoint
+from bench.inference.engines import endpoint
 from tests.scripted import sensible
 from tests.stand_in import StandIn
 

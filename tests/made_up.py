@@ -10,29 +10,28 @@ from functools import partial
 
 from PIL import Image
 
+from bench.games.catalogue import GAMES
 from bench.records import (
     BASELINE,
     END,
-    GUESS_ARENA,
-    GUESS_WHO,
     INVALID,
     NO,
-    TWENTY_QUESTIONS,
     YES,
     Audit,
     CardFacts,
-    Entrant,
-    Game,
+    GameRecord,
     Item,
+    ModelFacts,
     Outcome,
-    Rules,
     Run,
     Sitting,
     TableKey,
+    TablePlan,
     Turn,
     Vote,
 )
 
+GUESS_WHO, GUESS_ARENA, TWENTY_QUESTIONS = GAMES
 JUDGES = ("judge-a", "judge-b", "judge-c")
 REGIONS = ("Africa", "Americas", "Asia", "Europe")
 NAMES = tuple(first + rest for first in "BDKLMRST" for rest in ("ana", "eo", "iri"))
@@ -61,13 +60,13 @@ def game(
     turns: int | Sequence[Turn] = 5,
     table: TableKey = WHO,
     **fields,
-) -> Game:
+) -> GameRecord:
     """A number of `turns` stands for that many different questions, which flip nothing."""
     cards = cards_of(table)
     if isinstance(turns, int):
         turns = [turn(question=f"Question {number}?") for number in range(turns)]
     tag = zlib.crc32(repr((model, table)).encode())
-    made = Game(
+    made = GameRecord(
         f"{table.game}.{table.deck}.{tag:08x}.r{round}.s{seat}",
         *table,
         model=model,
@@ -81,18 +80,28 @@ def game(
     return replace(made, **fields)
 
 
+def plan_of(table: TableKey, judges=JUDGES, temperature=0.7) -> TablePlan:
+    declared = GAMES[table.game]
+    par = declared.par and declared.par(len(cards_of(table)))
+    return TablePlan(declared.rules, par, judges, SECRETS, 0, temperature, {})
+
+
 def run_of(
-    games: Iterable[Game], judges: tuple[str, ...] = JUDGES, temperature: float = 0.7, **fields
+    games: Iterable[GameRecord],
+    judges: tuple[str, ...] = JUDGES,
+    temperature: float = 0.7,
+    **fields,
 ) -> Run:
     games = list(games)
     labels = {*judges, *(each.model for each in games)} - {"self"}
+    keys = sorted({each.table for each in games}, key=lambda k: (list(GAMES).index(k.game), k))
     made = Run(
         name="made-up",
         folders=("runs/made-up",),
         games=lambda: iter(games),
-        rules={each.game: Rules(judges, SECRETS, 0, temperature) for each in games},
+        tables={key: plan_of(key, judges, temperature) for key in keys},
         decks={table.deck: _deck(table) for table in {each.table for each in games}},
-        entrants={name: Entrant(name, "") for name in labels if not name.startswith(BASELINE)},
+        models={name: ModelFacts(name, "") for name in labels if not name.startswith(BASELINE)},
         audits=(),
         sittings=(),
         manifest={
@@ -125,7 +134,7 @@ def played_run(
 
 def played_games(
     tables: Sequence[TableKey], skills: Mapping[str, float], rounds: int, seed: int = 0
-) -> Iterator[Game]:
+) -> Iterator[GameRecord]:
     chance = random.Random(seed)
     for table in tables:
         for model, skill in skills.items():
@@ -145,7 +154,7 @@ def audit(accuracies: Mapping[str, float], chance: random.Random, items: int = 4
     return Audit("judge", WHO.deck, tuple(made))
 
 
-def _play(dealt: Game, skill: float, chance: random.Random) -> Game:
+def _play(dealt: GameRecord, skill: float, chance: random.Random) -> GameRecord:
     on_board = dealt.game == GUESS_WHO
     judges = () if dealt.model.startswith(BASELINE) else JUDGES
     standing, turns = list(cards_of(dealt.table)), []

@@ -7,18 +7,18 @@ import re
 import zlib
 from functools import cache
 
+from bench.cache import Cache
 from bench.decks.board import portrait
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import load_deck
 from bench.games.catalogue import GAMES
-from bench.games.player import Player
-from bench.games.table import Round, Table
-from bench.inference.cache import Cache
-from bench.inference.dispatcher import Model
-from bench.inference.model_card import ModelCard
-from bench.inference.models import ModelSpec
-from bench.inference.requests import Chosen, Said
-from bench.judging.audit import TEXT_QUESTIONS, label_probes
+from bench.games.hunt import Hunt
+from bench.games.table import Round
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import Chosen, Said
+from bench.inference.models.model_card import ModelCard
+from bench.inference.models.spec import ModelSpec
+from bench.judging.audit import TEXT_QUESTIONS, read_labels
 from bench.judging.panel import Panel
 from bench.languages.language import load_language
 
@@ -33,7 +33,7 @@ def _cards_by_url():
 
 @cache
 def _labels():
-    return {(p.card.name, p.question.casefold()): p.truth for p in label_probes(TEXT_QUESTIONS)}
+    return {(p.card.name, p.question.casefold()): p.truth for p in read_labels(TEXT_QUESTIONS)}
 
 
 def _coin(*facts):
@@ -104,10 +104,7 @@ def deck_of(*names, kind="list"):
 
 def play(game, deck, secret, player, *judges, turns=1, language="english", **settings):
     """One game between scripted models. Returns its outcome and its turns."""
-    settings = {"strategy": "basic", "moves": "free"} | settings
-    table = Table(game, deck, language=load_language(language), max_turns=turns, **settings)
+    table = GAMES[game].table(deck, load_language(language), max_turns=turns, **settings)
     [card] = (card for card in deck.cards if card.name == secret)
-    played = []
-    round_ = Round(1, 7, deck.cards, (card,))
-    work = GAMES[game].play(table, round_, card, Player(player, table), Panel(judges), played)
-    return asyncio.run(work), played
+    hunt = Hunt(table, Round(1, 7, deck.cards, (card,)), card, player, Panel(judges))
+    return asyncio.run(GAMES[game].play(hunt)), hunt.turns

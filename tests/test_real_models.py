@@ -12,9 +12,9 @@ import pytest
 import bench
 from bench.decks.deck import Deck
 from bench.decks.loading import write_deck
+from bench.inference.engines.vllm_executable import find_vllm
 from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
-from bench.inference.vllm_command import find_vllm
 from bench.judging.questions import about_name, about_portrait
 from tests.commands import command, eventually, games
 from tests.random_models import make_adapter

@@ -17,7 +17,7 @@ Writer = Annotated[
     str | None,
     Option(metavar="M", help="The language model. By default, one that fits this machine."),
 ]
-Engine = Annotated[
+EngineName = Annotated[
     str | None, Option(metavar="vllm|transformers", help="By default, vLLM if it can run here.")
 ]
 
@@ -46,15 +46,23 @@ def check(
         list[str] | None,
         Option(metavar="M", help="Also list the traits that these judges dispute. Repeatable."),
     ] = None,
-    engine: Engine = None,
+    engine: EngineName = None,
 ) -> None:
     """Look for look-alike pictures, cards with equal traits, and uneven splits."""
     from bench.decks.loading import load_deck, refuse_namesake
-    from bench.making.disputes import audit_traits
     from bench.making.showing import show_check
 
     loaded = load_deck(refuse_namesake(deck))
-    show_check(loaded, audit_traits(loaded, judge, engine) if judge else None)
+    if not judge:
+        show_check(loaded)
+        return
+    from bench.blocking import wait_for
+    from bench.cache import shared_cache_path
+    from bench.judging.audit import audit_named_judges
+
+    show_check(
+        loaded, wait_for(audit_named_judges(judge, loaded, None, engine, shared_cache_path()))
+    )
 
 
 @app.command()
@@ -84,7 +92,7 @@ def portraits(
     guidance: Annotated[
         float | None, Option(metavar="X", min=0, max=50, help="By default, the pipeline's own.")
     ] = None,
-    engine: Engine = None,
+    engine: EngineName = None,
 ) -> None:
     """Make a Guess Who deck that no model has seen: describe, paint, check and redraw."""
     from bench.errors import UserError, require_extra
@@ -98,11 +106,11 @@ def portraits(
         announce(drawn_deck(out, cards, seed), out)
         return
     require_extra("flux", "diffusers", "sentencepiece")
-    from bench.making.portraits.painted import Commission, painted_deck
-    from bench.making.portraits.painter import Canvas
+    from bench.making.portraits.diffusion import ImageSettings
+    from bench.making.portraits.generated import PortraitOptions, generated_deck
     from bench.runs.suites import default_models
 
-    order = Commission(
+    options = PortraitOptions(
         cards=cards,
         seed=seed,
         theme=theme,
@@ -110,10 +118,10 @@ def portraits(
         image_model=image_model,
         judges=judge or default_models()[1],
         redraws=redraws,
-        canvas=Canvas(width, steps, guidance),
+        image_settings=ImageSettings(width, steps, guidance),
         engine=engine,
     )
-    announce(painted_deck(out, order), out)
+    announce(generated_deck(out, options), out)
 
 
 @app.command("import")
@@ -153,17 +161,17 @@ def documents(
         float, Option(metavar="X", help="Merge terms more similar to each other.")
     ] = 0.85,
     seed: Seed = 0,
-    engine: Engine = None,
+    engine: EngineName = None,
 ) -> None:
     """Make a GuessArena deck of a field's terms from your documents."""
     from bench.errors import require_extra
 
     require_extra("documents", "pypdfium2", "sentence_transformers", "sklearn", "trafilatura")
-    from bench.making.documents.building import Recipe, documents_deck
+    from bench.making.documents.building import DocumentOptions, documents_deck
     from bench.making.showing import announce
     from bench.runs.suites import default_models
 
-    recipe = Recipe(
+    options = DocumentOptions(
         topic, cards, categories, passages, min_similarity, max_similarity, merge_above, seed
     )
-    announce(documents_deck(files, out, recipe, model or default_models()[0], engine), out)
+    announce(documents_deck(files, out, options, model or default_models()[0], engine), out)

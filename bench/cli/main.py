@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -13,95 +13,48 @@ from typer import Argument, Option
 from bench.cli import deck as deck_commands
 from bench.errors import Failure, UserError
 
+_SETTINGS: dict[str, Any] = {
+    "add_completion": False,
+    "pretty_exceptions_enable": False,  # they would print local variables, keys among them
+    "rich_markup_mode": None,
+}
 app = typer.Typer(
     help="Open-weight models play guessing games on your own GPUs.",
     no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # they would print local variables, keys among them
-    rich_markup_mode=None,
+    **_SETTINGS,
 )
 app.add_typer(deck_commands.app, name="deck")
 
-_MODEL = "a card, a Hugging Face id, a folder, NAME@URL or a hosted model"
-Engine = Annotated[str | None, Option(metavar="vllm|transformers", help="For models we load.")]
-CacheFile = Annotated[Path | None, Option(metavar="FILE", help="Where replies are kept.")]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither use nor keep earlier replies.")]
 
-
-def _several(metavar: str, text: str) -> object:
-    return Option(metavar=metavar, help=f"{text} Repeatable.")
-
-
-@app.command()
-def run(
-    suite: Annotated[
-        str | None,
-        Argument(help="A TOML file, a shipped suite, or a run to repeat. Default: what fits."),
-    ] = None,
-    game: Annotated[
-        list[str] | None, _several("NAME", "guess-who, guess-arena or twenty-questions.")
-    ] = None,
-    deck: Annotated[list[str] | None, _several("NAME|PATH", "A deck, or a plain list.")] = None,
-    model: Annotated[list[str] | None, _several("[LABEL=]M", f"A player: {_MODEL}.")] = None,
-    judge: Annotated[list[str] | None, _several("M|self", "A judge; several vote.")] = None,
-    strategy: Annotated[list[str] | None, _several("NAME", "basic, cot or knowledge.")] = None,
-    language: Annotated[list[str] | None, _several("NAME", "For the text games.")] = None,
-    knowledge: Annotated[Path | None, Option(metavar="FILE", help="Background text.")] = None,
-    rounds: Annotated[int | None, Option(help="Default: whole passes, 10 or more.")] = None,
-    secrets: Annotated[int | None, Option(help="Games in a round. Default: 8.")] = None,
-    seed: Annotated[int | None, Option(help="Decides deals and sampling. Default: 0.")] = None,
-    max_turns: Annotated[int | None, Option(help="Default: the game's own limit.")] = None,
-    moves: Annotated[str | None, Option(metavar="free|guided", help="Guide small models.")] = None,
-    temperature: Annotated[float | None, Option(help="Of the players. Default: 0.7.")] = None,
-    max_tokens: Annotated[int | None, Option(help="The budget of one move.")] = None,
-    thinking: Annotated[str | None, Option(metavar="on|off", help="Default: off.")] = None,
-    engine: Engine = None,
-    waves: Annotated[bool, Option("--waves", help="Take turns even where all would fit.")] = False,
-    timeout: Annotated[float | None, Option(help="Seconds for a request. Default: 600.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")] = None,
-    cache: CacheFile = None,
-    no_cache: NoCache = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and stop.")] = False,
-    skip_judge_check: Annotated[bool, Option("--skip-judge-check", help="Trust them.")] = False,
-    same_weights: Annotated[
-        bool, Option("--same-weights", help="Served models are those that played before.")
-    ] = False,
-) -> None:
+@app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+def run(arguments: Annotated[list[str] | None, Argument()] = None) -> None:
     """Play a suite, or resume it, and print its results."""
-    options = dict(locals())
-    from bench.report.tables import print_results
-    from bench.runs.folder import REPORT_FILE
-    from bench.runs.running import Order, carry_out, rehearse
-    from bench.terminal import printable, tell
+    from bench.cli.run import run  # its flags come from pydantic, which is slow to import
 
-    order = Order.from_options(options)
-    if dry_run:
-        print(printable(rehearse(order)))
-        return
-    ending = carry_out(order)
-    print_results(ending.results)
-    tell(f"Report: {ending.folder / REPORT_FILE}")
-    if ending.problem:
-        raise ending.problem
+    command = typer.Typer(**_SETTINGS)
+    command.command()(run)
+    command(arguments or [], prog_name="python -m bench run")
 
 
 @app.command()
 def report(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Several runs are pooled.")],
     format: Annotated[Literal["table", "json", "csv", "markdown"], Option()] = "table",
-    by: Annotated[list[str] | None, _several("TRAIT", "A card trait, or language.")] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="TRAIT", help="A card trait, or language. Repeatable.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The page. Default: the first run's report.html.")
     ] = None,
 ) -> None:
     """Print a run's results and diagnosis, and rewrite its report.html."""
     from bench.report.exports import export
-    from bench.report.tables import print_results
+    from bench.report.results import print_results
     from bench.report.words import unfinished
-    from bench.runs.publishing import publish
+    from bench.runs.reporting import write_report
     from bench.terminal import warn
 
-    results = publish(runs, out)
+    results = write_report(runs, out)
     if format == "table":
         print_results(results, by or (), full=True)
     else:
@@ -116,20 +69,24 @@ def replay(
     game_id: Annotated[str | None, Argument(help="Default: list the games.")] = None,
 ) -> None:
     """Show one game, turn by turn."""
+    from bench.records import Rules
     from bench.report.replay import print_game_list, print_replay
     from bench.runs.folder import Folder
 
     folder = Folder(run)
-    folder.manifest()
+    rules = folder.manifest().rules
     if game_id:
-        print_replay(folder.game(game_id))
+        game = folder.game(game_id)
+        print_replay(game, rules.get(game.game, Rules(title=game.game)))
     else:
         print_game_list(folder.games())
 
 
 @app.command()
 def audit(
-    judge: Annotated[list[str], _several("M", f"A judge: {_MODEL}.")],
+    judge: Annotated[
+        list[str], Option(metavar="M", help="Any model that `run` takes. Repeatable.")
+    ],
     deck: Annotated[
         str | None, Option(help="Ask about its known traits. Default: classic.")
     ] = None,
@@ -137,17 +94,21 @@ def audit(
         Path | None, Option(metavar="FILE", help="CSV with secret, question and answer.")
     ] = None,
     format: Annotated[Literal["table", "json"], Option()] = "table",
-    engine: Engine = None,
-    cache: CacheFile = None,
-    no_cache: NoCache = False,
+    engine: deck_commands.EngineName = None,
+    cache: Annotated[Path | None, Option(metavar="FILE", help="Where replies are kept.")] = None,
+    no_cache: Annotated[bool, Option("--no-cache", help="Use and keep no replies.")] = False,
 ) -> None:
     """Measure judges against known answers."""
     from bench.blocking import wait_for
-    from bench.inference.cache import choose_cache
+    from bench.cache import choose_cache
+    from bench.decks.loading import load_deck, refuse_namesake
+    from bench.judging.audit import audit_named_judges
     from bench.report.audit import audit_json, print_audit
-    from bench.runs.auditing import audit_judges
 
-    found = wait_for(audit_judges(judge, deck, labels, engine, choose_cache(cache, no_cache)))
+    loaded = load_deck(refuse_namesake(deck)) if deck else None
+    found = wait_for(
+        audit_named_judges(judge, loaded, labels, engine, choose_cache(cache, no_cache))
+    )
     if format == "json":
         print(audit_json(found).rstrip("\n"))
     else:

@@ -11,11 +11,11 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from bench.decks.deck import Card
 from bench.decks.names import unaccented
 from bench.decks.pictures import jpeg, read_picture
-from bench.inference.requests import Picture
+from bench.inference.dispatch.requests import Picture
 
 DRAWING = 1  # part of every picture's digest: raise it when the same cards come to look different
 
-MIN_CARDS, MAX_CARDS = 8, 96  # on a board
+MIN_ON_BOARD, MAX_ON_BOARD = 8, 96
 
 # A tile's sides are whole JPEG blocks of 16 pixels, and whole 32-pixel patches of most models.
 _WIDTH, _HEIGHT, _LABEL, _GAP = 128, 160, 26, 3

@@ -11,7 +11,7 @@ import msgspec
 
 from bench.records import Trait
 
-Kind = Literal["portraits", "terms", "things", "celebrities", "list"]
+DeckKind = Literal["portraits", "terms", "things", "celebrities", "list"]
 ANY_LANGUAGE = "any"
 
 
@@ -40,7 +40,7 @@ class Card:
 @dataclass(frozen=True, eq=False)
 class Deck:
     name: str
-    kind: Kind
+    kind: DeckKind
     cards: tuple[Card, ...]
     title: str = ""
     language: str = "english"

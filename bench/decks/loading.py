@@ -11,7 +11,7 @@ import tomli_w
 from pydantic import StringConstraints
 
 from bench.decks.columns import FIELDS, cards_from_csv
-from bench.decks.deck import ANY_LANGUAGE, Card, Deck, Kind
+from bench.decks.deck import ANY_LANGUAGE, Card, Deck, DeckKind
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture
 from bench.errors import UserError
@@ -22,7 +22,7 @@ from bench.files import (
     read_rows,
     read_toml,
     validate,
-    write_whole,
+    write_atomically,
 )
 from bench.records import FORMAT
 
@@ -45,7 +45,7 @@ class _CardEntry(Strict):
 
 class _DeckFile(Strict):
     format: Literal[1] = 1
-    kind: Kind | None = None
+    kind: DeckKind | None = None
     title: str = ""
     language: str = "english"
     credit: str = ""
@@ -105,7 +105,7 @@ def write_deck(deck: Deck, folder: Path) -> None:
     keys = ("kind", "title", "language", "credit", "knowledge", "questions", "provenance")
     head = {key: value for key in keys if (value := getattr(deck, key))}
     text = tomli_w.dumps({"format": FORMAT, **head, "cards": cards})
-    write_whole(folder / "deck.toml", text)
+    write_atomically(folder / "deck.toml", text)
 
 
 def check_names(names: Sequence[tuple[str, str]], where: object) -> None:

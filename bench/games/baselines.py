@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bench.decks.deck import Card
 from bench.games.table import Round, Table
-from bench.records import BASELINE, END, GUESS_WHO, NO, YES, Outcome, Turn
+from bench.records import BASELINE, END, NO, YES, Outcome, Turn
 
 
 def perfect(table: Table, round_: Round, secret: Card, turns: list[Turn]) -> Outcome:
@@ -15,7 +15,7 @@ def perfect(table: Table, round_: Round, secret: Card, turns: list[Turn]) -> Out
         question = f"Is it among the first {len(half)} of the {len(standing)} cards left?"
         answer, standing = (YES, half) if secret in half else (NO, rest)
         turns.append(Turn(question, answer, (), decided_by="code", board=_board(table, standing)))
-    if len(standing) == 1 and table.game == GUESS_WHO:
+    if len(standing) == 1 and table.rules.board:
         return "solved"
     if len(turns) == table.max_turns:
         return "out_of_turns"
@@ -36,7 +36,7 @@ def _guess(
 
 
 def _board(table: Table, standing: tuple[Card, ...]) -> tuple[str, ...] | None:
-    return tuple(card.name for card in standing) if table.game == GUESS_WHO else None
+    return tuple(card.name for card in standing) if table.rules.board else None
 
 
 BASELINES: dict[str, Callable[[Table, Round, Card, list[Turn]], Outcome]] = {

@@ -1,37 +1,58 @@
 """The conversation of a text game. It grows only at its end, so an engine reads each part once."""
 
-from bench.games.table import Table
-from bench.inference.requests import Message
+from functools import lru_cache
+
+from bench.games.hunt import Hunt
+from bench.games.moves import Move
+from bench.games.table import Round, Table
+from bench.inference.dispatch.constraints import one_of
+from bench.inference.dispatch.requests import Message
 from bench.judging.questions import inert
-from bench.records import Turn
 
 
-def begin(table: Table, opening: str) -> tuple[Message, ...]:
-    return (_prompt(table, opening, turn=1),)
+class Dialogue:
+    def __init__(self, hunt: Hunt) -> None:
+        self._hunt = hunt
+        self._messages: tuple[Message, ...] = ()
+
+    async def move(self, text: str | None = None) -> Move:
+        """Say `text`, by default the opening or the last turn's answer. Returns the reply."""
+        hunt, table = self._hunt, self._hunt.table
+        if text is None and self._messages:
+            text = table.language.file.answers[hunt.turns[-1].answer]
+        elif text is None:
+            text = text_opening(table, hunt.round)
+        is_last = hunt.moves + 1 == table.max_turns
+        messages = (*self._messages, Message("user", text + _reminders(table, is_last)))
+        move = await hunt.move(messages, pattern=guided_pattern(table, is_last))
+        self._messages = (*messages, Message("assistant", inert(move.text) or "..."))
+        return move
 
 
-def carry_on(table: Table, messages: tuple[Message, ...], turn: Turn) -> tuple[Message, ...]:
-    """Add the move without its reasoning, and the answer to it."""
-    move = Message("assistant", inert(turn.question) or "...")
-    answer = table.language.file.answers[turn.answer]
-    return (*messages, move, _prompt(table, answer, turn=len(messages) // 2 + 2))
+@lru_cache(maxsize=256)
+def text_opening(table: Table, round_: Round) -> str:
+    return table.prompt(
+        "opening",
+        turns=table.max_turns,
+        names=[card.name for card in round_.order] if table.rules.listed else [],
+        knowledge=table.deck.knowledge if table.strategy == "knowledge" else "",
+        person=table.deck.kind == "celebrities",
+    )
 
 
-def guided_pattern(table: Table, turn: int, guessable: str) -> str | None:
+@lru_cache(maxsize=512)
+def guided_pattern(table: Table, is_last: bool) -> str | None:
     """The fixed form of a guided move: a question or a guess, and on the last turn a guess."""
     if table.moves != "guided":
         return None
-    file = table.language.file
+    file, cards = table.language.file, table.deck.cards
+    guessable = one_of(card.name for card in cards) if table.rules.listed else file.guided_guess
     guess = f"{file.guess}{guessable}"
-    move = guess if turn == table.max_turns else f"({file.guided_question}|{guess})"
+    move = guess if is_last else f"({file.guided_question}|{guess})"
     return rf"([^\n.。।]+[.。।]){{1,3}}\n{move}" if table.strategy == "cot" else move
 
 
-def _prompt(table: Table, text: str, turn: int) -> Message:
-    prompts = table.language.file.prompts
-    lines = [text]
-    if table.strategy == "cot":
-        lines.append(prompts.reason_first.strip())
-    if turn == table.max_turns:
-        lines.append(prompts.last_turn)
-    return Message("user", "\n".join(lines))
+@lru_cache(maxsize=512)
+def _reminders(table: Table, is_last: bool) -> str:
+    wanted = {"reason_first": table.strategy == "cot", "last_turn": is_last}
+    return "".join(f"\n{table.prompt(name)}" for name in wanted if wanted[name])

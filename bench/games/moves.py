@@ -7,7 +7,7 @@ from functools import lru_cache
 from bench.decks.names import unaccented
 from bench.games.naming import WRAPPING
 from bench.languages.language import Language
-from bench.records import Kind
+from bench.records import MoveKind
 
 QUESTION_MARKS = ("?", "？")
 MAX_MOVE_LENGTH = 600  # anything longer is neither a question nor a guess, and no judge sees it
@@ -23,9 +23,11 @@ _EMPHASIS = re.compile(r"\*+|`+|__+")
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    kind: Kind  # "guess" only if it was labelled as one
+    kind: MoveKind  # "guess" only if it was labelled as one
     text: str
     candidates: tuple[str, ...] = ()  # what it guesses, if its form is that of a plain guess
+    reasoning: str = ""
+    tokens: int = 0
 
 
 @lru_cache(maxsize=8192)
@@ -71,7 +73,7 @@ def _question(text: str, language: Language) -> Move:
     return _move("question", text, text, language) if text else Move("not_a_question", text)
 
 
-def _move(kind: Kind, text: str, unlabelled: str, language: Language) -> Move:
+def _move(kind: MoveKind, text: str, unlabelled: str, language: Language) -> Move:
     if len(text) > MAX_MOVE_LENGTH:
         return Move("not_a_question", text)
     return Move(kind, text, (unlabelled, *_guessed(unlabelled, language)))

@@ -1,21 +1,19 @@
-"""What a game is given, and what it gives back."""
+"""What a game is played with: a table, and the rounds that are dealt at it."""
 
 import random
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from bench.decks.deck import Card, Deck
 from bench.games.naming import Names
-from bench.inference.requests import ContextFull
-from bench.judging.panel import Panel
-from bench.judging.questions import Asking
+from bench.inference.dispatch.requests import Choose
+from bench.judging.questions import about_name, about_portrait, own_look
 from bench.languages.language import Language
-from bench.records import Outcome, TableKey, Turn
+from bench.prompts import render
+from bench.records import Rules, TableKey
 
-if TYPE_CHECKING:
-    from bench.games.player import Player
+STRATEGIES = ("basic", "cot", "knowledge")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +21,13 @@ class Table:
     """One game, deck, strategy, language and kind of moves."""
 
     game: str
+    rules: Rules
     deck: Deck
-    strategy: str
     language: Language
-    moves: str
+    prompts: Mapping[str, str]  # templates, by name
     max_turns: int
+    strategy: str = "basic"
+    moves: str = "free"
     temperature: float = 0.7
     max_tokens: int | None = None  # None: enough for the strategy and the model
     thinking: bool = False
@@ -40,6 +40,19 @@ class Table:
     @cached_property
     def names(self) -> Names:
         return Names(self.deck.cards, self.language)
+
+    def prompt(self, name: str, /, **values: object) -> str:
+        return render(self.prompts[name], **values)
+
+    def for_judge(self, card: Card, question: str) -> Choose:
+        if self.rules.vision:
+            named = bool(self.names.mentioned(question))
+            return about_portrait(card, question, named, self.prompts["referee"])
+        template, maybe = self.prompts["judge"], self.rules.maybe
+        return about_name(card, question, self.language, template, maybe, self.judge_temperature)
+
+    def for_own_look(self, card: Card, question: str) -> Choose:
+        return own_look(card, question, bool(self.names.mentioned(question)), self.prompts["look"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,29 +81,3 @@ def deal(deck: Deck, seed: int, secrets: int) -> Iterator[Round]:
             number += 1
             sampling = random.Random(f"{seed} round {number}").getrandbits(31)
             yield Round(number, sampling, deck.cards, tuple(shuffled[start : start + secrets]))
-
-
-@dataclass(frozen=True)
-class Rulebook:
-    """All that the runner knows of a game."""
-
-    # Appends each turn to the list as it is played, so that none is lost if the context fills.
-    play: Callable[[Table, Round, Card, "Player", Panel, list[Turn]], Awaitable[Outcome]]
-    opening: Callable[[Table, Round], str]  # the player's first prompt
-    asking: Callable[[Table], Asking]  # how its judges are asked
-    prompts: Callable[[Language], object]  # all the words that it uses, for the manifest's hash
-    max_turns: Callable[[int], int]  # for a deck of that many cards
-    cards: range
-    decks: tuple[str, ...]  # played when none is named
-    kinds: tuple[str, ...]  # of deck that are meant for it
-    vision: bool = False
-    strategies: tuple[str, ...] = ("basic",)
-
-    async def play_out(
-        self, round_: Round, secret: Card, player: "Player", judges: Panel, turns: list[Turn]
-    ) -> tuple[Outcome, bool]:
-        """The outcome, and whether the player lost by filling its own context."""
-        try:
-            return await self.play(player.table, round_, secret, player, judges, turns), False
-        except ContextFull:
-            return "out_of_turns", True

@@ -1,1 +1,1 @@
-"""`say` and `choose`, and everything that answers them."""
+"""`finding` turns a name into a model, and `fleet` opens it. The folders hold the parts."""

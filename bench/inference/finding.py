@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 
 from bench.errors import UserError
-from bench.inference.addresses import check_url, resembles_url, split_server
-from bench.inference.checkpoints import check_folder, refuse_file
-from bench.inference.facts import read_facts
-from bench.inference.formats import Format
-from bench.inference.hub import Files, fingerprint
-from bench.inference.model_card import ModelCard, read_card, shipped_cards
-from bench.inference.models import HUB_ID, ModelSpec, Origin
-from bench.inference.providers import provider_of
-from bench.inference.remote import served_names
+from bench.inference.engines.remote import served_names
+from bench.inference.models.addresses import check_url, resembles_url, split_server
+from bench.inference.models.checkpoints import check_folder, refuse_file
+from bench.inference.models.facts import read_facts
+from bench.inference.models.formats import Format
+from bench.inference.models.hub import Files, fingerprint
+from bench.inference.models.model_card import ModelCard, read_card, shipped_cards
+from bench.inference.models.providers import provider_of
+from bench.inference.models.spec import HUB_ID, ModelSpec, Origin
 
 _ADAPTER = "adapter_config.json"
 

@@ -1,4 +1,4 @@
-"""The engines of a lineup: opened on demand, and closed whatever happens."""
+"""The engines of a deployment: opened on demand, and closed whatever happens."""
 
 import asyncio
 import re
@@ -10,30 +10,30 @@ from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from bench.cache import REPLIES, Cache, cache_folder, shared_cache_path
 from bench.errors import Failure, UserError
-from bench.inference.cache import REPLIES, Cache, cache_folder, shared_cache_path
-from bench.inference.dispatcher import Model
-from bench.inference.engine import Engine
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.engine import Engine
+from bench.inference.dispatch.requests import Say
+from bench.inference.engines.local.engine import LocalEngine
+from bench.inference.engines.recognition import Recogniser, is_alias
+from bench.inference.engines.remote import connect, try_out
+from bench.inference.engines.vllm_executable import require_vllm
+from bench.inference.engines.vllm_server import Launch, VllmServer
 from bench.inference.finding import find_model
-from bench.inference.gpus import find_gpus
-from bench.inference.lineup import CONTEXT, Lineup, pick_engine, require_vision
-from bench.inference.local.engine import LocalEngine
-from bench.inference.models import ModelSpec
-from bench.inference.recognition import Recogniser, is_alias
-from bench.inference.remote import connect, try_out
-from bench.inference.requests import Say
-from bench.inference.signatures import Signature
-from bench.inference.vllm_command import require_vllm
-from bench.inference.vllm_server import Launch, VllmServer
-from bench.inference.waves import Waves
+from bench.inference.models.signatures import Signature
+from bench.inference.models.spec import ModelSpec
+from bench.inference.placement.deployment import CONTEXT, Deployment, pick_engine, require_vision
+from bench.inference.placement.gpus import find_gpus
+from bench.inference.placement.waves import Waves
 from bench.terminal import tell
 
 
 class Fleet:
-    def __init__(self, lineup: Lineup, cache: Path | None, folder: Path | None) -> None:
+    def __init__(self, deployment: Deployment, cache: Path | None, folder: Path | None) -> None:
         """`folder` takes the logs, and replies that hold only for this run. None keeps nothing."""
-        lineup.check()
-        self.lineup = lineup
+        deployment.check()
+        self.deployment = deployment
         self.waves = Waves(self._put_to_sleep)
         self._logs = (folder or cache_folder()) / "logs"
         self._shared = Cache(cache)
@@ -43,7 +43,7 @@ class Fleet:
         self._recognisers: dict[Model, Recogniser] = {}
         self._engines: dict[str, Engine] = {}
         self._downloads: dict[str, Future[None]] = {}
-        self._cards: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._gpu_locks: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def sent(self) -> int:
@@ -60,13 +60,13 @@ class Fleet:
         identity = repr((spec.identity, spec.foreign, spec.card.key_variable))
         if identity in self._models:
             return self._models[identity]
-        if name := self.lineup.name_of(spec):
+        if name := self.deployment.name_of(spec):
             engine = self._engines.get(name) or self._engines.setdefault(name, self._engine(name))
-            wave = self.lineup.plan.places[name].wave
+            wave = self.deployment.plan.places[name].wave
             turn = None if wave is None else partial(self.waves.turn, wave)
             model = Model(spec, engine, self._shared, turn or nullcontext)
         else:
-            connection = await connect(spec, self.lineup.timeout, probes)
+            connection = await connect(spec, self.deployment.timeout, probes)
             self._engines[f"remote {len(self._engines)}"] = connection.engine
             if vision is not None:
                 connection = await try_out(connection, vision)
@@ -112,12 +112,12 @@ class Fleet:
 
     def prefetch(self, spec: ModelSpec) -> None:
         """Start downloading its weights, while others play."""
-        if name := self.lineup.name_of(spec):
+        if name := self.deployment.name_of(spec):
             self._download(name)
 
     async def release(self, specs: Sequence[ModelSpec]) -> None:
         """Free the memory of players that have finished. Judges stay."""
-        for name in {self.lineup.name_of(spec) for spec in specs} - self.lineup.staying:
+        for name in {self.deployment.name_of(spec) for spec in specs} - self.deployment.staying:
             if name in self._engines:
                 await self._close([self._engines[name]])
 
@@ -133,29 +133,32 @@ class Fleet:
         await asyncio.gather(*(engine.close() for engine in engines))
 
     def _engine(self, name: str) -> Engine:
-        lineup, host, place = self.lineup, self.lineup.hosts[name], self.lineup.plan.places[name]
+        deployment = self.deployment
+        host, place = deployment.hosts[name], deployment.plan.places[name]
 
         async def download() -> None:
             await asyncio.shield(asyncio.wrap_future(self._download(name)))
 
-        if lineup.engine == "transformers":
-            context = lineup.context(host) or CONTEXT
-            return LocalEngine(host, context, bool(lineup.gpus), download)
-        settings, arguments = lineup.command(name)
+        if deployment.engine == "transformers":
+            context = deployment.context(host) or CONTEXT
+            return LocalEngine(host, context, bool(deployment.gpus), download)
+        settings, arguments = deployment.command(name)
         log = self._logs / (re.sub(r"[^\w.-]+", "_", name)[:100] + ".log")
         replicas = max(place.replicas, host.card.parallel("data"))
-        launch = Launch(host, require_vllm(), arguments, settings, replicas, log, lineup.timeout)
-        return VllmServer(launch, download, [self._cards[n] for n in sorted(place.cards) or [0]])
+        launch = Launch(
+            host, require_vllm(), arguments, settings, replicas, log, deployment.timeout
+        )
+        return VllmServer(launch, download, [self._gpu_locks[n] for n in sorted(place.gpus) or [0]])
 
     def _download(self, name: str) -> Future[None]:
         if name not in self._downloads:
-            host = self.lineup.hosts[name]
-            specs = [host, *self.lineup.adapters_of(host)]
+            host = self.deployment.hosts[name]
+            specs = [host, *self.deployment.adapters_of(host)]
             self._downloads[name] = _in_background(partial(_download_all, specs))
         return self._downloads[name]
 
     async def _put_to_sleep(self, wave: int) -> None:
-        for name, place in self.lineup.plan.places.items():
+        for name, place in self.deployment.plan.places.items():
             if place.wave == wave and isinstance(server := self._engines.get(name), VllmServer):
                 await server.sleep()
 
@@ -163,18 +166,17 @@ class Fleet:
 @asynccontextmanager
 async def open_models(
     names: Sequence[str],
-    *,
     engine: str | None = None,
     vision: bool = False,
     cache: Path | None = None,
     remember: bool = True,
 ) -> AsyncIterator[list[Model]]:
     """Models that are used together, outside a run. `cache` defaults to the shared one."""
-    specs = [find_model(name) for name in names]
+    specs = [await asyncio.to_thread(find_model, name) for name in names]
     if vision:
         require_vision(specs)
-    lineup = Lineup(specs, [], pick_engine(engine), find_gpus())
-    fleet = Fleet(lineup, (cache or shared_cache_path()) if remember else None, None)
+    deployment = Deployment(specs, [], pick_engine(engine), find_gpus())
+    fleet = Fleet(deployment, (cache or shared_cache_path()) if remember else None, None)
     try:
         models = [await fleet.open(spec, vision=vision or None) for spec in specs]
         for model in models:

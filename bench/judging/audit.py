@@ -1,22 +1,26 @@
-"""Putting questions with known answers to judges."""
+"""Putting questions with known answers to judges: before play, on a deck, or on labels."""
 
-import asyncio
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from bench.blocking import together
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import DEFAULT_DECK, load_deck
 from bench.decks.names import unaccented
 from bench.errors import UserError
 from bench.files import read_csv
-from bench.inference.dispatcher import Model
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import THINKING_TOKENS, Choose
+from bench.inference.fleet import open_models
 from bench.judging.panel import Panel
-from bench.judging.questions import VERDICTS, Asking, about_card
+from bench.judging.questions import VERDICTS, about_name, about_portrait
 from bench.progress import progress
 from bench.records import MAYBE, NO, YES, Audit, Item
+from bench.scoring.audit import beats_a_coin
 
 TEXT_QUESTIONS = Path(__file__).with_name("text_questions.csv")
 CHECK_SIZE = 48
@@ -26,43 +30,85 @@ _ANSWERS |= {"true": YES, "y": YES, "1": YES, "false": NO, "n": NO, "0": NO}
 
 
 @dataclass(frozen=True)
-class Probe:
+class Labelled:
     card: Card
     question: str
     truth: str
 
 
-async def examine(
+async def audit_judges(
     judges: Sequence[Model],
-    probes: Sequence[Probe],
+    questions: Sequence[Labelled],
     subject: str,
-    ask: Asking = about_card,
+    ask: Callable[[Card, str], Choose] = about_portrait,
     quiet: bool = False,
 ) -> Audit:
     panel = Panel(judges)
     names = ", ".join(judge.label for judge in panel.judges)
 
-    async def answer(probe: Probe) -> Item:
-        ruling = await panel.rule(ask(probe.card, probe.question))
+    async def answer(each: Labelled) -> Item:
+        verdict = await panel.rule(ask(each.card, each.question))
         advance()
-        return Item(probe.card.name, probe.question, probe.truth, ruling.answer, ruling.votes)
+        return Item(each.card.name, each.question, each.truth, verdict.answer, verdict.votes)
 
-    with progress(f"Checking {names} on {subject}", len(probes), quiet=quiet) as advance:
-        items = await asyncio.gather(*map(answer, probes))
+    with progress(f"Checking {names} on {subject}", len(questions), quiet=quiet) as advance:
+        items = await together(map(answer, questions))
     return Audit("judge", subject, tuple(items))
 
 
-def trait_probes(deck: Deck) -> list[Probe]:
+async def audit_named_judges(
+    names: Sequence[str],
+    deck: Deck | None,
+    labels: Path | None,
+    engine: str | None,
+    cache: Path | None,
+) -> Audit:
+    """On a file of labels, or else on all that the deck knows about its cards."""
+    if labels:
+        subject, questions = labels.name, read_labels(labels, deck)
+    elif questions := known_facts(deck := deck or load_deck(DEFAULT_DECK)):
+        subject = deck.name
+    else:
+        raise UserError(f"The deck {deck.name} has no traits with questions to ask the judges.")
+    vision = bool(deck and deck.has_images)
+    maybe = any(each.truth == MAYBE for each in questions)
+    by_name = partial(about_name, maybe=maybe)
+    async with open_models(names, engine, vision, cache, remember=bool(cache)) as judges:
+        if len({judge.label for judge in judges}) < len(judges):
+            raise UserError("Two judges are the same, or share a name. Name them with LABEL=MODEL.")
+        return await audit_judges(judges, questions, subject, about_portrait if vision else by_name)
+
+
+def refuse_weak_judges(audit: Audit, remedy: str) -> None:
+    for vote in audit.items[0].votes:
+        passed, figures = beats_a_coin(audit, vote.judge)
+        votes = [each for item in audit.items for each in item.votes if each.judge == vote.judge]
+        silent = sum(each.answer is None for each in votes)
+        if not passed and 2 * silent > len(votes):
+            raise UserError(
+                f"The judge {vote.judge} gave no verdict on {silent} of {len(votes)} questions: "
+                "its replies do not start with one. If it reasons first, give it a card with "
+                f'thinking = "always"; its reasoning has to end in {THINKING_TOKENS:,} tokens, '
+                "with a tag such as </think>. Otherwise use another judge."
+            )
+        if not passed:
+            raise UserError(
+                f"The judge {vote.judge} is not clearly better than a coin on {audit.subject}: "
+                f"{figures}. {remedy}"
+            )
+
+
+def known_facts(deck: Deck) -> list[Labelled]:
     """Everything that is known about the deck's cards."""
     return [
-        Probe(card, question, YES if truth else NO)
+        Labelled(card, question, YES if truth else NO)
         for question, answers in deck.facts.items()
         for card, truth in answers.items()
     ]
 
 
-def check_probes(deck: Deck | None) -> tuple[str, list[Probe]]:
-    """A few dozen probes, half of them true, and the name of the deck that they are from.
+def check_questions(deck: Deck | None) -> tuple[str, list[Labelled]]:
+    """A few dozen questions, half of them true, and the name of the deck that they are from.
 
     Each question is true as often as it is false, so that guessing from the question alone gains
     nothing. A deck that knows too little about itself gives way to the default deck.
@@ -71,20 +117,20 @@ def check_probes(deck: Deck | None) -> tuple[str, list[Probe]]:
     columns = []
     for question, answers in (deck.facts if deck else {}).items():
         cards = draw.sample(list(answers), len(answers))
-        true = [Probe(card, question, YES) for card in cards if answers[card]]
-        false = [Probe(card, question, NO) for card in cards if not answers[card]]
+        true = [Labelled(card, question, YES) for card in cards if answers[card]]
+        false = [Labelled(card, question, NO) for card in cards if not answers[card]]
         columns.append(list(zip(true, false, strict=False)))
     pairs = filter(None, chain.from_iterable(zip_longest(*columns)))
-    probes = list(chain.from_iterable(pairs))[:CHECK_SIZE]
-    if deck and len(probes) >= _FEWEST_TO_CHECK:
-        return deck.name, probes
-    return check_probes(load_deck(DEFAULT_DECK))
+    questions = list(chain.from_iterable(pairs))[:CHECK_SIZE]
+    if deck and len(questions) >= _FEWEST_TO_CHECK:
+        return deck.name, questions
+    return check_questions(load_deck(DEFAULT_DECK))
 
 
-def label_probes(path: Path, deck: Deck | None = None) -> list[Probe]:
-    """Probes from a CSV file. With a deck, each secret is one of its cards."""
+def read_labels(path: Path, deck: Deck | None = None) -> list[Labelled]:
+    """Questions from a CSV file. With a deck, each secret is one of its cards."""
     cards = {unaccented(card.name): card for card in deck.cards} if deck else {}
-    probes = []
+    questions = []
     columns = ("secret", "question", "answer")
     for line, row in read_csv(path, columns):
         if empty := [column for column in columns if column not in row]:
@@ -98,7 +144,7 @@ def label_probes(path: Path, deck: Deck | None = None) -> list[Probe]:
         if deck and unaccented(row["secret"]) not in cards:
             raise UserError(f"{path}, line {line}: {deck.name} has no card {row['secret']!r}.")
         card = cards.setdefault(unaccented(row["secret"]), Card(row["secret"]))
-        probes.append(Probe(card, row["question"], truth))
-    if not probes:
+        questions.append(Labelled(card, row["question"], truth))
+    if not questions:
         raise UserError(f"{path} has no questions under its header.")
-    return probes
+    return questions

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bench.errors import Failure, UserError
-from bench.inference.dispatcher import Model
-from bench.inference.requests import Choose, ContextFull
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import Choose, ContextFull
 from bench.records import INVALID, Vote
 
 
@@ -35,7 +35,7 @@ def fault_of(judge: str, error: Exception) -> JudgeFault:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class Verdict:
     answer: str | None  # None if every judge abstained
     votes: tuple[Vote, ...]
 
@@ -49,7 +49,7 @@ class Panel:
         others = [judge for judge in self.judges if judge.spec.weights != player.spec.weights]
         return Panel(others or self.judges or [player])
 
-    async def rule(self, question: Choose) -> Ruling:
+    async def rule(self, question: Choose) -> Verdict:
         asked = [(judge, judge.choose(question)) for judge in self.judges]
         votes = []
         for judge, verdict in asked:
@@ -58,7 +58,7 @@ class Panel:
             except (ContextFull, Failure, UserError) as error:
                 raise fault_of(judge.label, error) from error
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
-        return Ruling(majority(votes), tuple(votes))
+        return Verdict(majority(votes), tuple(votes))
 
 
 def majority(votes: Sequence[Vote]) -> str | None:

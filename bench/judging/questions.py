@@ -1,17 +1,15 @@
 """What a judge is shown: the secret and the one question, and nothing else."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 from bench.decks.board import portrait
 from bench.decks.deck import Card
-from bench.inference.requests import Choose
-from bench.languages.language import ENGLISH, Language, fill, load_language
+from bench.inference.dispatch.requests import Choose
+from bench.languages.language import ENGLISH, Language, load_language
+from bench.prompts import render
 from bench.records import END, INVALID, MAYBE, NO, YES
-
-Asking = Callable[[Card, str], Choose]
 
 REFEREE = Path(__file__).with_name("referee.jinja").read_text(encoding="utf-8")
 LOOK = Path(__file__).with_name("look.jinja").read_text(encoding="utf-8")
@@ -20,14 +18,17 @@ VERDICTS = (YES, NO, INVALID, END)
 _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 
 
-def about_portrait(card: Card, question: str, named: bool = False) -> Choose:
+def about_portrait(
+    card: Card, question: str, named: bool = False, template: str = REFEREE
+) -> Choose:
     """For a referee. The card's name is shown only if the question names a card."""
-    return Choose(_prompt(REFEREE, question, card.name if named else ""), VERDICTS, portrait(card))
+    return Choose(_prompt(template, question, card.name if named else ""), VERDICTS, portrait(card))
 
 
-def own_look(card: Card, question: str, named: bool = False) -> Choose:
+def own_look(card: Card, question: str, named: bool = False, template: str = LOOK) -> Choose:
     """For a player, who answers its own question about one card."""
-    return Choose(_prompt(LOOK, question, card.name if named else ""), (YES, NO), portrait(card))
+    prompt = _prompt(template, question, card.name if named else "")
+    return Choose(prompt, (YES, NO), portrait(card))
 
 
 @lru_cache(maxsize=16_384)
@@ -35,13 +36,14 @@ def about_name(
     card: Card,
     question: str,
     language: Language | None = None,
+    template: str = "",
     maybe: bool = False,
     temperature: float = 0.0,
 ) -> Choose:
     language = language or load_language(ENGLISH)
     translated = () if language.name == ENGLISH else card.aliases.get(language.name, ())
-    prompt = fill(
-        language.file.prompts.judge,
+    prompt = render(
+        template or language.file.prompts["judge"],
         secret=f"{translated[0]} ({card.name})" if translated else card.name,
         description=card.description,
         question=tidy(question),
@@ -49,10 +51,6 @@ def about_name(
     )
     words = (*VERDICTS, MAYBE) if maybe else VERDICTS
     return Choose(prompt, words, None, language.spellings, temperature, group=card.name)
-
-
-def about_card(card: Card, question: str) -> Choose:
-    return about_portrait(card, question) if card.image else about_name(card, question)
 
 
 def tidy(question: str) -> str:
@@ -70,4 +68,4 @@ def inert(text: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def _prompt(template: str, question: str, name: str) -> str:
-    return fill(template, question=tidy(question), name=name)
+    return render(template, question=tidy(question), name=name)

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined, Template
-
 from bench.errors import unknown
 from bench.files import Strict, read_toml, validate
 
 ENGLISH = "english"
 _FOLDER = Path(__file__).parent
-_JINJA = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _MAX_LEAD_INS = 8  # a form that starts with the name reads the whole text again after each
 
 
@@ -30,14 +27,6 @@ class _Patterns(Strict):
     comparison: str
 
 
-class _Prompts(Strict):
-    twenty_questions: str
-    guess_arena: str
-    reason_first: str
-    last_turn: str
-    judge: str
-
-
 class _File(Strict):
     answers: dict[str, str]
     spellings: dict[str, list[str]]
@@ -45,7 +34,7 @@ class _File(Strict):
     guided_question: str
     guided_guess: str
     patterns: _Patterns
-    prompts: _Prompts
+    prompts: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,15 +91,6 @@ def load_language(name: str) -> Language:
         alternatives=either("alternatives"),
         comparison=either("comparison"),
     )
-
-
-def fill(template: str, **values: object) -> str:
-    return _compiled(template).render(values).strip()
-
-
-@cache
-def _compiled(template: str) -> Template:
-    return _JINJA.from_string(template)
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.decks.board import MAX_CARDS, MIN_CARDS
+from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD
 from bench.decks.deck import Card, Deck
 from bench.decks.names import loose
 from bench.decks.pictures import read_picture
@@ -27,8 +27,11 @@ def problems(deck: Deck) -> list[str]:
         found.append(f"Only punctuation tells these names apart: {_listed(close)}.")
     if not deck.has_images:
         return found
-    if not MIN_CARDS <= len(deck.cards) <= MAX_CARDS:
-        return [*found, f"Guess Who takes {MIN_CARDS} to {MAX_CARDS} cards, not {len(deck.cards)}."]
+    if not MIN_ON_BOARD <= len(deck.cards) <= MAX_ON_BOARD:
+        return [
+            *found,
+            f"Guess Who takes {MIN_ON_BOARD} to {MAX_ON_BOARD} cards, not {len(deck.cards)}.",
+        ]
     if alike := look_alikes(deck.cards):
         found.append(f"Pictures look alike: {_listed(alike)}. Replace one of each pair.")
     if not any(deck.facts.values()):

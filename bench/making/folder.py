@@ -47,7 +47,7 @@ def drafts_in(out: Path) -> Iterator[Path]:
                 out.rmdir()  # succeeds only if nothing was made
 
 
-def publish(deck: Deck, out: Path) -> Deck:
+def save_deck(deck: Deck, out: Path) -> Deck:
     """Write the deck with its pictures, and return it as a game would load it."""
     cards = []
     for number, card in enumerate(deck.cards, 1):

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from bench.decks.board import MAX_CARDS, MIN_CARDS
+from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD
 from bench.decks.columns import cards_from_csv
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import check_names
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture, jpeg, read_picture
 from bench.errors import UserError
-from bench.making.folder import drafts_in, publish
+from bench.making.folder import drafts_in, save_deck
 from bench.making.trait_questions import trait_questions
 from bench.terminal import printable, warn
 
@@ -40,7 +40,7 @@ def imported_deck(folder: Path, out: Path, traits: Path | None = None) -> Deck:
             cards[number] = replace(cards[number], image=copy)
         provenance = {"command": "deck import"}
         deck = Deck(out.name, "portraits", tuple(cards), questions=questions, provenance=provenance)
-        return publish(deck, out)
+        return save_deck(deck, out)
 
 
 def _pictures(folder: Path, traits: Path | None) -> list[Path]:
@@ -56,9 +56,9 @@ def _pictures(folder: Path, traits: Path | None) -> list[Path]:
             pictures.append(file)
         elif not traits or file.resolve() != traits.resolve():
             others.append(file.name)
-    if not MIN_CARDS <= len(pictures) <= MAX_CARDS:
+    if not MIN_ON_BOARD <= len(pictures) <= MAX_ON_BOARD:
         raise UserError(
-            f"Guess Who takes {MIN_CARDS} to {MAX_CARDS} cards, and {folder} has "
+            f"Guess Who takes {MIN_ON_BOARD} to {MAX_ON_BOARD} cards, and {folder} has "
             f"{len(pictures):,} pictures. Folders inside it are not searched."
         )
     if others:

@@ -1,31 +1,28 @@
 """Having a language model write for a deck."""
 
-import asyncio
 import json
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic_core import from_json
 
+from bench.blocking import together
 from bench.errors import UserError
 from bench.files import Shape
-from bench.inference.dispatcher import Model
-from bench.inference.requests import ContextFull, Message, Said, Say
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import ContextFull, Message, Said, Say
 from bench.progress import progress
+from bench.prompts import render
 
 Written = TypeVar("Written")
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True
-)
 _SECOND_TRY_TEMPERATURE = 0.7
 
 
 def prompt(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(values).strip()
+    return render((Path(__file__).parent / template).read_text("utf-8"), **values)
 
 
 async def write_text(model: Model, text: str, max_tokens: int) -> Said:
@@ -50,17 +47,14 @@ async def write_all(
     description: str, jobs: Sequence[Coroutine[Any, Any, Written]]
 ) -> list[Written]:
     """Run the jobs at once, so that the engine batches them, under a progress bar."""
+
+    async def counted(job: Coroutine[Any, Any, Written]) -> Written:
+        written = await job
+        advance()
+        return written
+
     with progress(description, len(jobs)) as advance:
-        tasks = [asyncio.create_task(job) for job in jobs]
-        try:
-            for finished in asyncio.as_completed(tasks):
-                await finished
-                advance()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-    return [task.result() for task in tasks]
+        return await together(map(counted, jobs))
 
 
 async def _say(model: Model, request: Say) -> Said:

@@ -1,11 +1,20 @@
-"""What the `audit` command prints."""
+"""An audit of judges, as sheets, in the terminal and as JSON."""
 
-from bench.records import FORMAT, Audit
-from bench.report.audit_sheets import accuracy, details
-from bench.report.exports import as_json, plain
-from bench.report.layout import print_sheet
-from bench.report.sheet import line_of
-from bench.scoring.agreement import figures
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bench.files import as_json, plain
+from bench.records import END, FORMAT, INVALID, MAYBE, NO, YES, Audit
+from bench.report import sheet as show
+from bench.report.layout import print_line, print_rows, print_sheet
+from bench.report.sheet import Column, Sheet, counted, line_of
+from bench.report.words import vote_words
+from bench.scoring.audit import ABSTAINED, Accuracy, AuditFigures, figures
+
+_ANSWERS = (YES, NO, MAYBE, INVALID, END, ABSTAINED)
+_JUDGE = Column("model", "Judge", label=True)
+_ITEMS = Column("items", "Items", show.whole)
+_KAPPA = Column("kappa", "Kappa", show.hundredths)
 
 
 def print_audit(audit: Audit) -> None:
@@ -16,3 +25,89 @@ def print_audit(audit: Audit) -> None:
 
 def audit_json(audit: Audit) -> str:
     return as_json(plain({"format": FORMAT, **line_of(figures(audit))}))
+
+
+def print_disputes(audit: Audit) -> int:
+    """Each of a deck's facts that the panel did not confirm. Returns how many there are."""
+    disputed = [item for item in audit.items if item.answer != item.truth]
+    print_line(
+        f"The judges confirm {len(audit.items) - len(disputed)} of {len(audit.items)} facts."
+    )
+    cards = defaultdict(list)
+    for item in disputed:
+        cards[item.question, item.truth, item.answer or "nothing"].append(item.secret)
+    rows = [(*key, ", ".join(names)) for key, names in sorted(cards.items())]
+    print_rows(("question", "the deck says", "the judges say", "cards"), rows)
+    return len(disputed)
+
+
+def accuracy(audit: AuditFigures) -> Sheet:
+    columns = [
+        _JUDGE,
+        Column("accuracy", "Accuracy", show.percent),
+        Column("interval", "95% interval", show.percent_span, drawn="accuracy"),
+        _KAPPA,
+        _ITEMS,
+        Column("abstained", "Abstained", show.whole),
+    ]
+    note = f"{counted(audit.items, 'question')} with known answers."
+    if audit.baseline_accuracy is not None:
+        note += f" Always saying {audit.baseline_word} would get {audit.baseline_accuracy:.0%}."
+    if audit.split is not None:
+        note += f" The panel split on {show.percent(audit.split)}."
+    lines = [line_of(judge) for judge in _judges(audit)]
+    return Sheet(f"Judge check: {audit.subject}", columns, lines, [note])
+
+
+def details(audit: AuditFigures) -> Iterator[Sheet]:
+    return (s for s in (_agreements(audit), _confusion(audit), _misses(audit)) if s.lines)
+
+
+def _judges(audit: AuditFigures) -> list[Accuracy]:
+    return [*audit.judges, *filter(None, [audit.panel])]
+
+
+def _agreements(audit: AuditFigures) -> Sheet:
+    columns = [
+        _JUDGE,
+        Column("other", "With", label=True),
+        Column("agreement", "Agreed", show.percent),
+        _KAPPA,
+        _ITEMS,
+    ]
+    return Sheet("Agreement between judges", columns, [line_of(a) for a in audit.agreements])
+
+
+def _confusion(audit: AuditFigures) -> Sheet:
+    tallies = [
+        (judge.model, truth, judge.confusion[truth])
+        for judge in _judges(audit)
+        for truth in _ANSWERS
+        if truth in judge.confusion
+    ]
+    used = {word for _, truth, said in tallies for word in (truth, *said)}
+    words = [word for word in _ANSWERS if word in used]
+    columns = [_JUDGE, Column("truth", "Truth", label=True)]
+    columns += [Column(w, w if w == ABSTAINED else f"Said {w}", show.whole) for w in words]
+    lines = [
+        {"model": model, "truth": truth} | {word: said.get(word, 0) for word in words}
+        for model, truth, said in tallies
+    ]
+    return Sheet("Confusion", columns, lines)
+
+
+def _misses(audit: AuditFigures) -> Sheet:
+    columns = [
+        Column("secret", "Secret", label=True, prose=True),
+        Column("question", "Question", label=True, prose=True),
+        Column("truth", "Truth"),
+        Column("said", "Votes", prose=True),
+    ]
+    lines = [
+        line_of(miss, said=", ".join(map(vote_words, sorted(miss.votes, key=lambda v: v.judge))))
+        for miss in audit.worst_misses
+    ]
+    note = "Wrong verdicts, with the most and the surest wrong votes first."
+    if audit.panel:
+        note += " Votes are in the order of the judges above."
+    return Sheet("Worst misses", columns, lines, [note])

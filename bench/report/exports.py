@@ -2,19 +2,17 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-import msgspec
-
-from bench.records import FORMAT, GUESS_WHO
-from bench.report import sheets
+from bench.files import as_json, plain
+from bench.records import FORMAT
+from bench.report import results as sheets
 from bench.report.layout import one_line
 from bench.report.sheet import Line, Sheet, line_of
 from bench.report.words import NO_GAMES
-from bench.scoring.leaderboard import Row, Table
+from bench.scoring.leaderboard import Leaderboard, Row
 from bench.scoring.results import Results
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$!#@]|(?<=:)/|(?<=www)\.")
@@ -45,36 +43,27 @@ def as_dict(results: Results) -> dict[str, Any]:
         gains=[*map(_keyed, results.gains)],
         breakdowns=[*map(_keyed, results.breakdowns)],
     )
-    del content["lineups"]
+    del content["selected"]
     return plain({"format": FORMAT, **content})
-
-
-def plain(content: Line) -> dict[str, Any]:
-    """With dataclasses and tuples as the dicts and lists that reading its JSON would give."""
-    return msgspec.json.decode(msgspec.json.encode(content), type=dict[str, Any])
-
-
-def as_json(content: Line) -> str:
-    # In ASCII, so that it holds nothing for a terminal to obey.
-    return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
 def _keyed(record: Any, **more: Any) -> dict[str, Any]:
     fields = line_of(record, **more)
+    del fields["rules"]
     return {**fields.pop("key")._asdict(), **fields}
 
 
-def _table(table: Table) -> Line:
-    rows = [_row(row, table.key.game) for row in table.rows]
+def _table(table: Leaderboard) -> Line:
+    rows = [_row(row, table.rules.duels) for row in table.rows]
     differences = [line_of(each, clear=each.clear) for each in table.differences]
     counts = {n: sum(getattr(p, n) for p in table.progress.values()) for n in ("played", "planned")}
     return _keyed(table, rows=rows, deals=len(table.deals), differences=differences, **counts)
 
 
-def _row(row: Row, game: str) -> Line:
+def _row(row: Row, duels: bool) -> Line:
     fields = line_of(row, **(line_of(row.paper) if row.paper else {}))
     del fields["paper"]
-    if game != GUESS_WHO:
+    if not duels:
         del fields["rating"]
     return fields
 

@@ -29,8 +29,9 @@ class _Strip:
 
 
 def print_sheet(sheet: Sheet) -> None:
-    print_line(sheet.title, "bold")
-    strips = [_strip(sheet, column) for column in sheet.filled]
+    if sheet.title:
+        print_line(sheet.title, "bold")
+    strips = _strips(sheet)
     rule = "-" if terminal.out.options.ascii_only else "─"
     # Columns close up only if that saves a part, or brings the widest part within the terminal.
     gap = min((2, 1), key=lambda gap: _awkwardness(_parts(strips, gap), gap))
@@ -51,8 +52,19 @@ def print_sheet(sheet: Sheet) -> None:
     print_line("")
 
 
+def print_rows(titles: Sequence[str], rows: Sequence[Sequence[str | int]]) -> None:
+    """A plain table, if it has rows. The first column names them."""
+    columns = [
+        Column(title, title, label=not place, prose=isinstance(cell, str))
+        for place, (title, cell) in enumerate(zip(titles, rows[0] if rows else (), strict=False))
+    ]
+    lines = [{t: cell for t, cell in zip(titles, row, strict=True) if cell != ""} for row in rows]
+    if rows:
+        print_sheet(Sheet("", columns, lines))
+
+
 def fits(sheet: Sheet) -> bool:
-    return not _too_wide([_strip(sheet, column) for column in sheet.filled], gap=1)
+    return not _too_wide(_strips(sheet), gap=1)
 
 
 def print_line(text: str, style: str = "") -> None:
@@ -75,9 +87,18 @@ def _wrap(text: str, width: int) -> list[str]:
     return lines or [""]
 
 
-def _strip(sheet: Sheet, column: Column) -> _Strip:
+def _strips(sheet: Sheet) -> list[_Strip]:
+    """Prose is wrapped to the widest measure at which the whole sheet fits."""
+    for measure in (80, 60, 44, 34):
+        strips = [_strip(sheet, column, measure) for column in sheet.filled]
+        if not (_too_wide(strips, gap=2) and any(column.prose for column in sheet.columns)):
+            return strips
+    return [_strip(sheet, column, _PROSE_WIDTH) for column in sheet.filled]
+
+
+def _strip(sheet: Sheet, column: Column, measure: int) -> _Strip:
     texts = [terminal.encodable(one_line(column.text(line))) for line in sheet.lines]
-    cells = [_wrap(text, _PROSE_WIDTH) if column.prose else [text] for text in texts]
+    cells = [_wrap(text, measure) if column.prose else [text] for text in texts]
     width = max(cell_len(text) for cell in cells for text in cell)
     words = terminal.encodable(one_line(column.title))
     width = max(width, len(words) // 2 - 40)  # so that few are tried

@@ -8,7 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.records import BASELINE, Run
-from bench.report import audit_sheets, plots, sheet, sheets, words
+from bench.report import audit, plots, sheet, words
+from bench.report import results as sheets
 from bench.report.sample import replay_data, sample
 from bench.scoring.results import Results
 
@@ -43,7 +44,7 @@ def render_page(run: Run, results: Results) -> str:
             f"default-src 'none'; img-src data:; style-src {_digest(style)}; "
             f"script-src {_digest(script)}; base-uri 'none'; form-action 'none'"
         ),
-        audit_sheets=audit_sheets,
+        audit=audit,
         plots=plots,
         sheets=sheets,
         show=sheet,

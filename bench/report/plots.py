@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bench.records import BASELINE, GUESS_WHO
+from bench.records import BASELINE
 from bench.report.sheet import Column, Line, Sheet
-from bench.scoring.leaderboard import Table
+from bench.scoring.leaderboard import Leaderboard
 
 WIDTH, HEIGHT = 440, 250
 LEFT, RIGHT, TOP, BOTTOM = 40, 430, 10, 212
@@ -53,9 +53,9 @@ def whisker(sheet: Sheet, column: Column, line: Line) -> Whisker:
     return Whisker(low, value, high, 50)
 
 
-def progress(table: Table) -> Chart:
+def by_turn(table: Leaderboard) -> Chart:
     """Cards standing by turn where there is a board, and otherwise games solved by turn."""
-    if table.key.game != GUESS_WHO:
+    if not table.rules.board:
         solved = [(row.model, row.diagnosis.solved_by_turn) for row in table.rows]
         levels = [(level / 4, f"{level / 4:.0%}") for level in range(5)]
         note = "The share of games solved by each turn."

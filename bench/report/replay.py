@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
-from bench.records import BASELINE, END, INVALID, NO, YES, Game, Turn
+from bench.records import BASELINE, END, INVALID, NO, YES, GameRecord, Rules, Turn
 from bench.report.layout import fits, print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
 from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, vote_words
@@ -14,8 +14,8 @@ _INDENT = "    "
 _STYLES = {YES: "green", END: "bold green", NO: "red", INVALID: "yellow"}
 
 
-def print_replay(game: Game) -> None:
-    print_line(table_name(game.table), "bold")
+def print_replay(game: GameRecord, rules: Rules) -> None:
+    print_line(table_name(game.table, rules), "bold")
     print_paragraph(f"{game.model} plays round {game.round}. The secret is {game.secret}.")
     standing, fatal = game.board or (), secret_flipped_at(game)
     for number, turn in enumerate(game.turns, 1):
@@ -31,11 +31,11 @@ def print_replay(game: Game) -> None:
     print_paragraph(ending(game), "bold")
 
 
-def print_game_list(games: Iterable[Game]) -> None:
+def print_game_list(games: Iterable[GameRecord]) -> None:
     """The first deals of every table, with the models' games before the baselines'."""
     total = 0
 
-    def counting() -> Iterator[Game]:
+    def counting() -> Iterator[GameRecord]:
         nonlocal total
         for game in games:
             total += 1

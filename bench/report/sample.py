@@ -4,7 +4,7 @@ import base64
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bench.records import BASELINE, Game, Run, TableKey, Turn
+from bench.records import BASELINE, GameRecord, Run, TableKey, Turn
 from bench.report.words import (
     CAUSES,
     ENDINGS,
@@ -16,16 +16,16 @@ from bench.report.words import (
     vote_words,
 )
 from bench.scoring.duels import duel, partner
-from bench.scoring.leaderboard import Table
+from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.results import Results
 from bench.scoring.summary import Deal, Summary, secret_flipped_at, summarise
 
-MAX_GAMES = 1_500
-MAX_CHARACTERS = 4_000_000  # of reasoning, shared equally among the turns that have any
+MAX_REPLAYS = 1_500
+MAX_REASONING = 4_000_000  # of reasoning, shared equally among the turns that have any
 _MAX_MOVE = 1_000
 
 
-def sample(run: Run, results: Results) -> list[Game]:
+def sample(run: Run, results: Results) -> list[GameRecord]:
     """Every game if they are few. Else the first deals of each table, by all of its models.
 
     Deals are shuffled, so the first are as fair a sample as any. Duels are kept whole.
@@ -33,7 +33,7 @@ def sample(run: Run, results: Results) -> list[Game]:
     wanted: dict[TableKey, set[Deal]] = {}
     for table in results.tables:
         pairs = list(dict.fromkeys((number, seat // 2) for number, seat in table.deals))
-        kept = set(pairs[: max(1, MAX_GAMES // (2 * len(_models(table)) * len(results.tables)))])
+        kept = set(pairs[: max(1, MAX_REPLAYS // (2 * len(_models(table)) * len(results.tables)))])
         wanted[table.key] = {deal for deal in table.deals if (deal[0], deal[1] // 2) in kept}
     place = {
         (table.key, model): (first, second)
@@ -44,28 +44,31 @@ def sample(run: Run, results: Results) -> list[Game]:
         game
         for game in run.games()
         if (game.table, game.model) in place
-        and (results.games <= MAX_GAMES or (game.round, game.seat) in wanted[game.table])
+        and (results.games <= MAX_REPLAYS or (game.round, game.seat) in wanted[game.table])
     ]
 
-    def order(game: Game) -> tuple[int, ...]:
+    def order(game: GameRecord) -> tuple[int, ...]:
         table, row = place[game.table, game.model]
         return (table, game.model.startswith(BASELINE), game.round, game.seat, row)
 
     return sorted(games, key=order)
 
 
-def _models(table: Table) -> list[str]:
+def _models(table: Leaderboard) -> list[str]:
     return list(dict.fromkeys([*(row.model for row in table.rows), *table.progress]))
 
 
-def replay_data(run: Run, games: Sequence[Game]) -> dict[str, Any]:
-    summaries = {game.id: summarise(game, len(run.decks[game.deck])) for game in games}
-    hunts: dict[tuple[TableKey, int, int], list[Game]] = {}
+def replay_data(run: Run, games: Sequence[GameRecord]) -> dict[str, Any]:
+    summaries = {
+        game.id: summarise(game, run.tables[game.table], len(run.decks[game.deck]))
+        for game in games
+    }
+    hunts: dict[tuple[TableKey, int, int], list[GameRecord]] = {}
     for game in games:
-        if game.board and not game.model.startswith(BASELINE):
+        if run.tables[game.table].rules.duels and not game.model.startswith(BASELINE):
             hunts.setdefault((game.table, game.round, game.seat), []).append(game)
     reasoned = sum(bool(turn.reasoning) for game in games for turn in game.turns)
-    room = MAX_CHARACTERS // max(1, reasoned)
+    room = MAX_REASONING // max(1, reasoned)
     replays = []
     for game in games:
         opposite = hunts.get((game.table, game.round, partner(game.seat)), [])
@@ -75,7 +78,8 @@ def replay_data(run: Run, games: Sequence[Game]) -> dict[str, Any]:
             for rival in rivals
             if rival.model != game.model
         }
-        replays.append(_replay(game, summaries[game.id], room) | {"duels": duels})
+        table = table_name(game.table, run.tables[game.table].rules)
+        replays.append(_replay(game, summaries[game.id], room) | {"table": table, "duels": duels})
     pictured = sorted({game.deck for game in games if game.board})
     return {
         "games": replays,
@@ -84,11 +88,10 @@ def replay_data(run: Run, games: Sequence[Game]) -> dict[str, Any]:
     }
 
 
-def _replay(game: Game, summary: Summary, room: int) -> dict[str, Any]:
+def _replay(game: GameRecord, summary: Summary, room: int) -> dict[str, Any]:
     places = {card: place for place, card in enumerate(game.board or ())}
     return {
         "id": game.id,
-        "table": table_name(game.table),
         "deck": game.deck,
         "model": game.model,
         "round": game.round,

@@ -3,26 +3,23 @@
 from collections.abc import Mapping
 
 from bench.records import (
-    GUESS_ARENA,
-    GUESS_WHO,
-    TWENTY_QUESTIONS,
-    Game,
-    Kind,
+    GameRecord,
+    MoveKind,
     Outcome,
+    Rules,
     TableKey,
     Turn,
     Vote,
 )
 from bench.report.sheet import counted
 from bench.scoring.breakdowns import ALL
-from bench.scoring.duels import Ending
-from bench.scoring.leaderboard import Table
+from bench.scoring.duels import DuelEnding
+from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.results import Results
 from bench.scoring.summary import Cause
 
 NO_GAMES = "No game has finished yet."
 NO_MOVE = "(no move)"
-GAMES = {GUESS_WHO: "Guess Who", GUESS_ARENA: "GuessArena", TWENTY_QUESTIONS: "Twenty Questions"}
 OUTCOMES: Mapping[Outcome, str] = {
     "solved": "solved",
     "wrong_guess": "wrong guess",
@@ -40,13 +37,13 @@ CAUSES: Mapping[Cause, str] = {
     "context_full": "Filled its context",
     "unjudged": "Went unjudged",
 }
-ENDINGS: Mapping[Ending, str] = {
+ENDINGS: Mapping[DuelEnding, str] = {
     "WIN": "it found its secret first",
     "WRONG_GUESS": "it found its secret after the other went wrong",
     "MAX_TURNS_REACHED": "both ran out of turns, and the smaller board wins if it holds its secret",
     "DRAW": "neither found its secret",
 }
-_KINDS: Mapping[Kind, str] = {
+_KINDS: Mapping[MoveKind, str] = {
     "give_up": "gave up",
     "foul": "against the rules",
     "refusal": "a refusal",
@@ -55,7 +52,7 @@ _KINDS: Mapping[Kind, str] = {
 }
 
 
-def table_name(key: TableKey) -> str:
+def table_name(key: TableKey, rules: Rules) -> str:
     """The game and the deck, then whatever differs from the defaults."""
     parts = [
         "all decks" if key.deck == ALL else key.deck,
@@ -63,7 +60,7 @@ def table_name(key: TableKey) -> str:
         key.language if key.language not in ("english", ALL) else "",
         f"{key.moves} moves" if key.moves != "free" else "",
     ]
-    return f"{GAMES[key.game]}: {', '.join(filter(None, parts))}"
+    return f"{rules.title}: {', '.join(filter(None, parts))}"
 
 
 def vote_words(vote: Vote) -> str:
@@ -83,7 +80,7 @@ def remark(turn: Turn) -> str:
     return _KINDS.get(turn.kind, "")
 
 
-def ending(game: Game) -> str:
+def ending(game: GameRecord) -> str:
     words = f"{OUTCOMES[game.outcome].capitalize()} after {counted(len(game.turns), 'turn')}"
     last = game.turns[-1].board if game.turns and game.turns[-1].kind != "guess" else None
     if game.context_full:
@@ -98,7 +95,7 @@ def unfinished(results: Results) -> str:
     return f"This run is unfinished: {results.games:,} of {planned:,} played."
 
 
-def finding(table: Table) -> str:
+def finding(table: Leaderboard) -> str:
     """What the ranks allow one to say about the top of a table, if there are any."""
     if not table.finished:
         return "Unfinished, so nobody is ranked."

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from bench.errors import UserError
 from bench.runs.folder import Folder
+from bench.runs.options import Options
 from bench.runs.resolving import Setup, resolve
 from bench.runs.schedule import Schedule
-from bench.runs.suites import BY_SIZE, Overall, load_suite, suite_for_this_machine
+from bench.runs.suites import BY_SIZE, load_suite, suite_for_this_machine
 
 _RUNS = Path("runs")
 
@@ -16,10 +17,11 @@ def default_folder(setup: Setup) -> Path:
     return _RUNS / f"{Path(setup.manifest.suite.name).name}-{setup.manifest.short_hash}"
 
 
-def default_suite(flags: Overall, out: Path | None) -> tuple[str, str]:
+def default_suite(flags: Options) -> tuple[str, str]:
     """A shipped suite, and the reason for it. A run that has begun outweighs what is free now."""
     fitting, reason = suite_for_this_machine()
-    if out:
+    if flags.out:
+        out = Path(flags.out).expanduser()
         begun = Folder(out).manifest().suite.name if Folder(out).is_run else fitting
         is_other = begun in BY_SIZE and begun != fitting
         return (begun, f"{out} holds a run of it") if is_other else (fitting, reason)

@@ -9,13 +9,15 @@ from typing import TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
+from bench.cache import REPLIES
 from bench.decks.deck import Deck
 from bench.decks.loading import load_deck, write_deck
 from bench.errors import UserError
-from bench.files import is_inside, write_whole
-from bench.inference.cache import REPLIES
-from bench.records import Audit, Game, Sitting
+from bench.files import is_inside, write_atomically
+from bench.games.catalogue import GAMES
+from bench.records import Audit, GameRecord, Sitting
 from bench.runs.manifest import FILE, Manifest, read_manifest
+from bench.runs.resolving import set_tables
 
 GAMES_FILE, CHECKS_FILE, SITTINGS_FILE = "games.jsonl", "checks.jsonl", "sittings.jsonl"
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
@@ -40,7 +42,12 @@ class Folder:
         if not self.is_run:
             raise UserError(f"{self.path} is not a run's folder: it has no {FILE}.")
         self._refuse_links()
-        return read_manifest(self.path / FILE)
+        manifest = read_manifest(self.path / FILE)
+        if manifest.rules:
+            return manifest
+        # Format 1 knew only the shipped games, and left their rules to them.
+        whole = set_tables(manifest, {name: self.deck(name) for name in manifest.decks}, GAMES)
+        return whole.manifest.model_copy(update={"prompts": manifest.prompts})
 
     @property
     def is_run(self) -> bool:
@@ -49,11 +56,11 @@ class Folder:
     def deck(self, name: str) -> Deck:
         return load_deck(self.path / "decks" / name / "deck.toml")
 
-    def games(self) -> Iterator[Game]:
-        return self._read(GAMES_FILE, Game)
+    def games(self) -> Iterator[GameRecord]:
+        return self._read(GAMES_FILE, GameRecord)
 
-    def game(self, id_: str) -> Game:
-        for game in self._read(GAMES_FILE, Game, holding=msgspec.json.encode(id_)):
+    def game(self, id_: str) -> GameRecord:
+        for game in self._read(GAMES_FILE, GameRecord, holding=msgspec.json.encode(id_)):
             if game.id == id_:
                 return game
         raise UserError(f"{self.path} has no game {id_!r}. `replay` with no id lists its games.")
@@ -91,17 +98,17 @@ class Folder:
 
     def save(self, manifest: Manifest, decks: Sequence[Deck], fresh: bool) -> None:
         """`fresh` says that no game has been played, so what an earlier attempt left is void."""
-        write_whole(self.path / FILE, manifest.model_dump_json(indent=2) + "\n")
+        write_atomically(self.path / FILE, manifest.model_dump_json(indent=2) + "\n")
         if fresh:
             (self.path / CHECKS_FILE).unlink(missing_ok=True)
         for deck in decks:
             if fresh or not (self.path / "decks" / deck.name / "deck.toml").exists():
                 write_deck(deck, self.path / "decks" / deck.name)
 
-    def append(self, record: Game | Audit | Sitting) -> None:
+    def append(self, record: GameRecord | Audit | Sitting) -> None:
         if self._write_error:  # the file may end in half a line, which has to stay the last
             raise self._write_error
-        name = {Game: GAMES_FILE, Audit: CHECKS_FILE, Sitting: SITTINGS_FILE}[type(record)]
+        name = {GameRecord: GAMES_FILE, Audit: CHECKS_FILE, Sitting: SITTINGS_FILE}[type(record)]
         line = memoryview(msgspec.json.encode(record) + b"\n")
         try:
             file = self._appending.get(name) or self._open(name)
@@ -119,7 +126,7 @@ class Folder:
         self._close_files()
         with (self.path / MIXED_FILE).open("ab") as file:
             file.writelines(lines[True])
-        write_whole(self.path / GAMES_FILE, b"".join(lines[False]))
+        write_atomically(self.path / GAMES_FILE, b"".join(lines[False]))
 
     def _close_files(self) -> None:
         while self._appending:

@@ -16,34 +16,28 @@ from bench.errors import UserError
 from bench.files import Strict, read_text, validate
 from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
-from bench.inference.gpus import find_gpus
-from bench.inference.models import ModelSpec
-from bench.runs.suites import MAX_ROUNDS, Moves
+from bench.inference.models.spec import ModelSpec
+from bench.inference.placement.gpus import find_gpus
+from bench.records import Rules, TableKey
+from bench.runs.options import GameOptions, RoundCount
 
-FORMAT = 2  # format 1 is this without sittings, signatures and rounds by model
+RUN_FORMAT = 2  # format 1 lacks rules, tables, sittings, signatures and rounds by model
 SELF = "self"
 FILE = "manifest.json"
 
 _DeckName = Annotated[str, Field(pattern=r"^[^/\\\x00]*[^/\\.\x00][^/\\\x00]*$")]  # one folder
-_Rounds = Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None  # None: whole passes, 10 or more
 _LISTS = {"decks", "strategies", "languages"}
 
 
-class GameSettings(Strict):
-    decks: list[_DeckName]
-    models: list[str]  # labels
-    judges: list[str]
-    strategies: list[str] = ["basic"]
-    languages: list[str] = []  # none: each deck's own
-    rounds: _Rounds = None
-    rounds_by_model: dict[str, _Rounds] = {}  # of those last asked for another number
-    secrets: Annotated[int, Field(ge=1)] = 8
-    seed: int = 0
-    max_turns: int | None = None  # None: the game's own limit for the deck
-    moves: Moves = "free"
-    temperature: float = 0.7
-    max_tokens: int | None = None
-    thinking: bool = False
+class GameSettings(GameOptions):
+    """Here models and judges are labels, and decks are in the run's folder."""
+
+    rounds_by_model: dict[str, RoundCount] = {}  # of those last asked for another number
+
+
+class TableEntry(Strict):
+    key: TableKey
+    par: int | None
 
 
 class Settings(Strict):
@@ -68,11 +62,13 @@ class Machine(Strict):
 
 
 class Manifest(Strict):
-    format: int = FORMAT
+    format: int = RUN_FORMAT
     suite: Settings
     models: dict[str, ModelSpec]  # players and judges, by label
     decks: dict[_DeckName, str]  # hashes
     prompts: dict[str, str]  # hashes, by game and language
+    rules: dict[str, Rules] = {}  # by game
+    tables: list[TableEntry] = []
     versions: dict[str, str] = {}  # this and the next are the first sitting's
     hardware: dict[str, Any] = {}
     sittings: list[Machine] = []
@@ -80,7 +76,11 @@ class Manifest(Strict):
     @model_validator(mode="after")
     def _names_only_what_it_holds(self) -> Self:
         """Any other name would be looked for among the files of whoever opens it."""
-        known = {"game": set(GAMES), "deck": set(self.decks), "model": {*self.models, *BASELINES}}
+        known = {
+            "game": set(self.rules or GAMES),
+            "deck": set(self.decks),
+            "model": {*self.models, *BASELINES},
+        }
         for name, game in self.suite.games.items():
             used = {"game": [name], "deck": game.decks, "model": game.models + game.judges}
             for kind, names in used.items():
@@ -88,6 +88,9 @@ class Manifest(Strict):
                     raise ValueError(f"it names the {kind} {min(strays)!r}, which it does not hold")
             if not (game.decks and game.models) or SELF in game.models:
                 raise ValueError(f"{name} has no decks, or no players")
+        played = {(name, deck) for name, game in self.suite.games.items() for deck in game.decks}
+        if self.rules and {table.key[:2] for table in self.tables} != played:
+            raise ValueError("its tables are not those of its games and decks")
         for label, model in self.models.items():
             if label != model.label:
                 raise ValueError(f"it keeps the model {model.label!r} as {label!r}")
@@ -100,7 +103,7 @@ class Manifest(Strict):
     def with_sitting(self, machine: Machine) -> "Manifest":
         sittings = [*self.machines, machine] if self.versions else [machine]
         first = sittings[0].model_dump(include={"versions", "hardware"})
-        return self.model_copy(update={"format": FORMAT, "sittings": sittings, **first})
+        return self.model_copy(update={"format": RUN_FORMAT, "sittings": sittings, **first})
 
     @property
     def short_hash(self) -> str:
@@ -170,9 +173,9 @@ def read_manifest(path: Path) -> Manifest:
         data = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a run's manifest: {error}") from None
-    if isinstance(data, dict) and data.get("format") not in (1, FORMAT):
+    if isinstance(data, dict) and data.get("format") not in (1, RUN_FORMAT):
         raise UserError(
-            f"{path} has format {data.get('format')}, not {FORMAT}. Upgrade guessbench."
+            f"{path} has format {data.get('format')}, not {RUN_FORMAT}. Upgrade guessbench."
         )
     return validate(Manifest, data, path)
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from bench.decks.deck import Card
 from bench.decks.pictures import jpeg, read_picture
 from bench.errors import UserError
-from bench.records import CardFacts, Entrant, Game, Rules, Run, TableKey
+from bench.games.catalogue import GAMES
+from bench.records import CardFacts, GameRecord, ModelFacts, Run, TableKey, TablePlan
 from bench.runs.folder import Folder
 from bench.runs.manifest import differences
-from bench.runs.resolving import Setup, round_count
+from bench.runs.resolving import round_count
 
 _THUMBNAIL_SIDE = 200
 
@@ -26,14 +27,12 @@ def load_run(paths: Sequence[Path]) -> Run:
         if found := differences(manifests[one], manifests[other], tables=False):
             raise UserError(f"{one.path} and {other.path} cannot be pooled: {'; '.join(found)}.")
 
-    def games() -> Iterator[Game]:
+    def games() -> Iterator[GameRecord]:
         seen = set()
         for game in itertools.chain.from_iterable(folder.games() for folder in folders):
             if game.id not in seen:
-                if (
-                    game.model not in planned.get(game.table, ())
-                    or game.secret not in cards[game.deck]
-                ):
+                plan = tables.get(game.table)
+                if not (plan and game.model in plan.rounds and game.secret in cards[game.deck]):
                     raise UserError(f"The game {game.id!r} is not one that its manifest plans.")
                 seen.add(game.id)
                 yield game
@@ -41,12 +40,19 @@ def load_run(paths: Sequence[Path]) -> Run:
     homes = {name: folder for folder in folders for name in manifests[folder].decks}
     decks = {name: folder.deck(name) for name, folder in homes.items()}
     cards = {name: {c.name: _facts(c) for c in deck.cards} for name, deck in decks.items()}
-    planned: dict[TableKey, dict[str, int]] = {}
-    for setup in (Setup(manifest, decks) for manifest in manifests.values()):
-        for table in setup.tables:
-            settings, rounds = setup.settings(table), planned.setdefault(table.key, {})
-            for model in settings.models:
-                rounds[model] = max(rounds.get(model, 0), round_count(settings, table.deck, model))
+    tables: dict[TableKey, TablePlan] = {}
+    for manifest in manifests.values():
+        for table in manifest.tables:
+            game, deck = manifest.suite.games[table.key.game], decks[table.key.deck]
+            rules, judges = manifest.rules[table.key.game], tuple(game.judges)
+            plan = TablePlan(
+                rules, table.par, judges, game.secrets, game.seed, game.temperature, {}
+            )
+            rounds = tables.setdefault(table.key, plan).rounds
+            for model in game.models:
+                rounds[model] = max(rounds.get(model, 0), round_count(game, deck, model))
+    order = {name: place for place, name in enumerate(GAMES)}
+    keys = sorted(tables, key=lambda key: (order.get(key.game, len(order)), key))
     # A check that was repeated, on resuming or in another folder, replaces the earlier one.
     audits = {
         (audit.role, audit.subject, *(vote.judge for vote in audit.items[0].votes)): audit
@@ -59,21 +65,16 @@ def load_run(paths: Sequence[Path]) -> Run:
         name=first.suite.name,
         folders=tuple(str(folder.path) for folder in folders),
         games=games,
-        rules={
-            name: Rules(tuple(game.judges), game.secrets, game.seed, game.temperature)
-            for manifest in manifests.values()
-            for name, game in manifest.suite.games.items()
-        },
+        tables={key: tables[key] for key in keys},
         decks=cards,
-        entrants={
-            label: Entrant(model.weights, model.family)
+        models={
+            label: ModelFacts(model.weights, model.family)
             for manifest in manifests.values()
             for label, model in manifest.models.items()
         },
         audits=tuple(audits[key] for key in sorted(audits)),
         sittings=tuple(sitting for folder in folders for sitting in folder.sittings()),
         manifest=first.model_dump(mode="json", exclude={"models": {"__all__": {"signature"}}}),
-        planned=planned,
     )
 
 

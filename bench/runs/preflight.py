@@ -2,20 +2,20 @@
 
 from bench.errors import UserError
 from bench.games.baselines import BASELINES
-from bench.games.catalogue import GAMES
-from bench.games.player import token_budget
+from bench.games.hunt import token_budget
 from bench.games.table import Table
-from bench.inference.gpus import find_gpus
-from bench.inference.lineup import TIMEOUT, Lineup, require_vision
-from bench.inference.models import ModelSpec
-from bench.inference.providers import provider_of
-from bench.inference.remote import hosted_key
-from bench.inference.vllm_command import require_vllm
+from bench.inference.engines.remote import hosted_key
+from bench.inference.engines.vllm_executable import require_vllm
+from bench.inference.models.providers import provider_of
+from bench.inference.models.spec import ModelSpec
+from bench.inference.placement.deployment import TIMEOUT, Deployment, require_vision
+from bench.inference.placement.gpus import find_gpus
 from bench.runs.manifest import SELF
+from bench.runs.options import SuiteOptions
 from bench.runs.schedule import Schedule
 
 
-def line_up(schedule: Schedule, waves: bool, timeout: float | None) -> Lineup:
+def plan_deployment(schedule: Schedule, options: SuiteOptions) -> Deployment:
     """The players that have games left, and their judges."""
     setup, models = schedule.setup, schedule.setup.manifest.models
     seats = [
@@ -28,9 +28,9 @@ def line_up(schedule: Schedule, waves: bool, timeout: float | None) -> Lineup:
     for player, table in seats:
         panel = [models[label] for label in setup.settings(table).judges if label != SELF]
         judges |= {judge.label: judge for judge in panel}
-        if GAMES[table.game].vision:
+        if table.rules.vision:
             require_vision([player, *panel])
-    lineup = Lineup(
+    deployment = Deployment(
         judges=list(judges.values()),
         players=list({player.label: player for player, _ in seats}.values()),
         engine=setup.manifest.suite.engine,
@@ -38,22 +38,22 @@ def line_up(schedule: Schedule, waves: bool, timeout: float | None) -> Lineup:
         long_replies=any(
             table.thinking or (table.max_tokens or 0) > 2048 for table in setup.tables
         ),
-        waves=waves,
+        waves=options.waves,
         batch_invariant=setup.manifest.suite.batch_invariant,
-        timeout=timeout or TIMEOUT,
+        timeout=options.timeout or TIMEOUT,
     )
     for player, table in seats:
-        opening = GAMES[table.game].opening(table, next(setup.rounds(table)))
-        _check_context(player, lineup.context(player), table, opening)
-    lineup.check()
-    return lineup
+        opening = setup.games[table.game].opening(table, next(setup.rounds(table)))
+        _check_context(player, deployment.context(player), table, opening)
+    deployment.check()
+    return deployment
 
 
-def check_access(lineup: Lineup) -> None:
-    for model in (*lineup.judges, *lineup.players):
+def check_access(deployment: Deployment) -> None:
+    for model in (*deployment.judges, *deployment.players):
         if provider := provider_of(model.card.source):
             hosted_key(model, provider)
-    if lineup.engine == "vllm" and lineup.hosts:
+    if deployment.engine == "vllm" and deployment.hosts:
         require_vllm()
 
 

@@ -4,36 +4,37 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.errors import UserError
-from bench.files import validate
 from bench.games.baselines import BASELINES
-from bench.inference.addresses import is_incomplete
 from bench.inference.finding import name_model
-from bench.inference.model_card import ModelCard
-from bench.inference.models import HUB_ID, ModelSpec
-from bench.inference.providers import provider_of
+from bench.inference.models.addresses import is_incomplete
+from bench.inference.models.model_card import ModelCard
+from bench.inference.models.providers import provider_of
+from bench.inference.models.spec import HUB_ID, ModelSpec
 from bench.runs.folder import Folder
-from bench.runs.manifest import FILE, SELF, Machine, Manifest, compare, differences
+from bench.runs.manifest import SELF, Machine, Manifest, compare, differences
+from bench.runs.options import Options, Section, SuiteOptions
 from bench.runs.resolving import Setup, resolve
 from bench.runs.resuming import pinned
-from bench.runs.suites import Choices, Overall, Suite
+from bench.runs.suites import Suite
 
 
-def repeated(original: Folder, flags: Overall) -> Setup:
+def repeated(original: Folder, flags: Options) -> Setup:
     """The original's settings, revisions and decks, under any flags."""
-    manifest, where = original.manifest(), original.path / FILE
-    sections = {}
-    for name, game in manifest.suite.games.items():
-        chosen = game.model_dump(include=set(Choices.model_fields))
-        sections[name] = validate(Choices, {k: v for k, v in chosen.items() if v != []}, where)
-    overall = Overall(engine=manifest.suite.engine, batch_invariant=manifest.suite.batch_invariant)
-    suite = Suite(name=manifest.suite.name, overall=overall, sections=sections)
+    manifest = original.manifest()
+    sections = {
+        name: Section(**game.model_dump(include=set(Section.model_fields)))
+        for name, game in manifest.suite.games.items()
+    }
+    top = SuiteOptions(engine=manifest.suite.engine, batch_invariant=manifest.suite.batch_invariant)
+    suite = Suite(name=manifest.suite.name, top=top, sections=sections)
     models = {
         label: ModelSpec(label=label, card=model.card, foreign=True)
         for label, model in manifest.models.items()
     }
     named = {key: _relocate(getattr(flags, key), models) for key in ("models", "judges")}
     decks = [original.deck(name) for name in manifest.decks]
-    setup = resolve(suite, flags.model_copy(update=named), [*models.values(), *decks])
+    given = {key: names for key, names in (flags.given | named).items() if names != []}
+    setup = resolve(suite, Options.model_validate(given), [*models.values(), *decks])
     foreign = [label for label, model in setup.manifest.models.items() if model.foreign]
     for label in foreign:
         _check_address(models[label])
@@ -52,13 +53,13 @@ def what_differs(original: Manifest, repeat: Manifest, machine: Machine) -> list
     return [*differences(original, repeat), *compare(free(original), free(repeat)), *elsewhere]
 
 
-def _relocate(names: Sequence[str] | None, models: dict[str, ModelSpec]) -> list[str] | None:
+def _relocate(names: Sequence[str], models: dict[str, ModelSpec]) -> list[str]:
     """Put the models that `names` say are elsewhere into `models`. Returns who is to take part.
 
-    That is everyone, as None, unless a name picks one of them or brings a new one.
+    That is everyone, as no labels, unless a name picks one of them or brings a new one.
     """
     labels, picks = list[str](), False
-    for name in names or ():
+    for name in names:
         if name == SELF or name in BASELINES or (name in models and not provider_of(name)):
             labels, picks = [*labels, name], True
             continue
@@ -67,7 +68,7 @@ def _relocate(names: Sequence[str] | None, models: dict[str, ModelSpec]) -> list
             models[model.label] = _moved(models[model.label], model)
         labels.append(model.label if model.label in models else name)
         picks = picks or model.label not in models or name in models
-    return labels if picks else None
+    return labels if picks else []
 
 
 def _moved(old: ModelSpec, new: ModelSpec) -> ModelSpec:

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +13,31 @@ from bench.errors import UserError, unknown
 from bench.files import read_text
 from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
-from bench.games.table import Round, Table, deal
+from bench.games.game import Game
+from bench.games.table import STRATEGIES, Round, Table, deal
 from bench.inference.finding import name_model
-from bench.inference.lineup import pick_engine
-from bench.inference.models import ModelSpec
+from bench.inference.models.spec import ModelSpec
+from bench.inference.placement.deployment import pick_engine
 from bench.languages.language import ENGLISH, language_names, load_language
 from bench.records import BASELINE, games_in
-from bench.runs.manifest import SELF, GameSettings, Manifest, Settings, digest
-from bench.runs.suites import Choices, Overall, Suite
+from bench.runs.manifest import SELF, GameSettings, Manifest, Settings, TableEntry, digest
+from bench.runs.options import GameOptions, Section, SuiteOptions
+from bench.runs.suites import Suite
 
 FEWEST_ROUNDS = 10
 MAX_GAMES = 2_000_000
+_OF_A_TABLE = {"moves", "max_turns", "temperature", "max_tokens", "thinking"}
 
 
 @dataclass(frozen=True)
 class Setup:
     manifest: Manifest
     decks: dict[str, Deck]
+    games: Mapping[str, Game]
+    tables: Sequence[Table]
 
     def settings(self, table: Table) -> GameSettings:
         return self.manifest.suite.games[table.game]
-
-    @cached_property
-    def tables(self) -> list[Table]:
-        games = self.manifest.suite.games
-        return [table for game in games for table in _tables(game, games[game], self.decks)]
 
     def rounds(self, table: Table) -> Iterator[Round]:
         settings = self.settings(table)
@@ -57,50 +56,50 @@ def round_count(settings: GameSettings, deck: Deck, model: str = "") -> int:
     return rounds or a_pass * math.ceil(FEWEST_ROUNDS / a_pass)
 
 
-def resolve(suite: Suite, flags: Overall, known: Sequence[ModelSpec | Deck] = ()) -> Setup:
+def resolve(suite: Suite, flags: SuiteOptions, known: Sequence[ModelSpec | Deck] = ()) -> Setup:
     """Flags override a game's section, which overrides the top of the suite.
 
     `known` models and decks are taken by name, in place of looking for them.
     """
-    cast = _Cast(known)
+    registry = _Registry(known)
     games = {}
-    for game, decks in _decks_by_game(suite, flags, cast).items():
-        chosen: dict[str, Any] = {}
-        for level in (suite.overall, suite.sections.get(game, Choices()), flags):
-            chosen |= level.model_dump(include=set(Choices.model_fields), exclude_none=True)
-        knowledge = chosen.pop("knowledge", None)
-        chosen["decks"] = sorted({cast.add_deck(deck, knowledge) for deck in decks})
-        games[game] = _game_settings(game, chosen, cast)
+    for name, decks in _decks_by_game(suite, flags, registry).items():
+        chosen = suite.top.given | suite.sections.get(name, Section()).given | flags.given
+        chosen["decks"] = sorted({registry.add_deck(d, chosen.get("knowledge")) for d in decks})
+        games[name] = _game_settings(GAMES[name], chosen, registry)
     _refuse_idle_flags(flags, games)
     settings = Settings(
         name=suite.name,
-        engine=pick_engine(flags.engine or suite.overall.engine),
-        batch_invariant=bool(flags.batch_invariant or suite.overall.batch_invariant),
+        engine=pick_engine(flags.engine or suite.top.engine),
+        batch_invariant=suite.top.batch_invariant,
         games=games,
     )
-    tables = [table for game in games for table in _tables(game, games[game], cast.decks)]
-    manifest = Manifest(
-        suite=settings,
-        models=cast.models,
-        decks={name: deck.hash for name, deck in cast.decks.items()},
-        prompts={
-            f"{table.game} {table.language.name}": _prompts_hash(table)
-            for table in tables
-        },
-    )
-    setup = Setup(manifest, cast.decks)
-    total = sum(setup.games_at(table) * len(setup.settings(table).models) for table in tables)
+    hashes = {name: deck.hash for name, deck in registry.decks.items()}
+    manifest = Manifest(suite=settings, models=registry.models, decks=hashes, prompts={})
+    setup = set_tables(manifest, registry.decks, GAMES)
+    total = sum(setup.games_at(table) * len(setup.settings(table).models) for table in setup.tables)
     if total > MAX_GAMES:
         raise UserError(f"That is {total:,} games, and a run has at most {MAX_GAMES:,}.")
     return setup
 
 
-def _prompts_hash(table: Table) -> str:
-    english = load_language(ENGLISH).file.patterns  # they apply in every language
-    return digest([GAMES[table.game].prompts(table.language), english])
+def set_tables(manifest: Manifest, decks: dict[str, Deck], games: Mapping[str, Game]) -> Setup:
+    """The tables that its settings ask for, and the manifest with what scoring needs of them."""
+    played = {name: game for name, game in games.items() if name in manifest.suite.games}
+    settings = manifest.suite.games
+    tables = [table for name in settings for table in _tables(games[name], settings[name], decks)]
+    described = {
+        "rules": {name: game.rules for name, game in played.items()},
+        "tables": [TableEntry(key=t.key, par=games[t.game].par_for(t.deck)) for t in tables],
+        "prompts": {
+            f"{t.game} {t.language.name}": digest([t.prompts, games[t.game].words(t.language)])
+            for t in tables
+        },
+    }
+    return Setup(manifest.model_copy(update=described), decks, played, tables)
 
 
-class _Cast:
+class _Registry:
     """The models and decks of a run, in which one name means one thing."""
 
     def __init__(self, known: Sequence[ModelSpec | Deck]) -> None:
@@ -135,56 +134,56 @@ class _Cast:
         return deck.name
 
 
-def _decks_by_game(suite: Suite, flags: Overall, cast: _Cast) -> dict[str, Sequence[str]]:
+def _decks_by_game(
+    suite: Suite, flags: SuiteOptions, registry: _Registry
+) -> dict[str, Sequence[str]]:
     """A deck that is named for no game in particular goes to the games that it is meant for."""
-    listed = flags.games or suite.overall.games or list(suite.sections)
+    listed = list(dict.fromkeys(flags.games or suite.top.games or suite.sections))
     for game in listed:
         if game not in GAMES:
             raise unknown("game", game, GAMES)
-    loose = flags.decks or suite.overall.decks or []
-    firm = flags.games or (not flags.decks and suite.overall.games)
+    loose = flags.decks or suite.top.decks
+    firm = flags.games or (not flags.decks and suite.top.games)
     homes: dict[str, list[str]] = {}
     for name in loose:
-        kind = cast.find_deck(name).kind
-        meant = [game for game in GAMES if kind in GAMES[game].kinds]
+        kind = registry.find_deck(name).kind
+        meant = [game for game in GAMES if kind in GAMES[game].deck_kinds]
         games = ([game for game in listed if game in meant] or listed) if firm else meant[:1]
         for game in games:
             homes.setdefault(game, []).append(name)
     games = list(homes) if flags.decks and not flags.games else listed or list(homes)
     decks: dict[str, Sequence[str]] = {}
     for game in games or list(GAMES)[:1]:
-        own = suite.sections.get(game, Choices()).decks
+        own = suite.sections.get(game, Section()).decks
         first, second = (homes.get(game), own) if flags.decks else (own, homes.get(game))
         decks[game] = first or second or GAMES[game].decks
     return decks
 
 
-def _game_settings(game: str, chosen: dict[str, Any], cast: _Cast) -> GameSettings:
-    rules = GAMES[game]
-    if "models" not in chosen:
-        raise UserError(f"Nobody plays {game}. Name a player with --model.")
-    models = list(dict.fromkeys(map(cast.add_model, chosen["models"])))
-    judges = chosen.get("judges", [])
+def _game_settings(game: Game, chosen: dict[str, Any], registry: _Registry) -> GameSettings:
+    asked = GameOptions(**{key: chosen[key] for key in chosen.keys() & GameOptions.model_fields})
+    if not asked.models:
+        raise UserError(f"Nobody plays {game.name}. Name a player with --model.")
+    models, judges = list(dict.fromkeys(map(registry.add_model, asked.models))), asked.judges
     if not judges and set(models) - set(BASELINES):
-        raise UserError(f"Nobody judges {game}. Name a judge with --judge.")
+        raise UserError(f"Nobody judges {game.name}. Name a judge with --judge.")
     if (SELF in judges and len(judges) > 1) or set(judges) & set(BASELINES):
         raise UserError("Judges are one or more models, or `self` alone.")
-    judges = [SELF] if SELF in judges else sorted(set(map(cast.add_model, judges)))
-    refuse_double_votes({label: cast.models[label] for label in judges if label != SELF})
-    every_strategy = dict.fromkeys(name for each in GAMES.values() for name in each.strategies)
-    for strategy in chosen.get("strategies", ()):
-        if strategy not in every_strategy:
-            raise unknown("strategy", strategy, every_strategy)
-    strategies = [name for name in rules.strategies if name in chosen.get("strategies", ())]
-    languages = sorted(load_language(name).name for name in chosen.get("languages", ()))
-    settings = GameSettings.model_validate(
-        chosen
-        | {"models": models, "judges": judges, "strategies": strategies or ["basic"]}
-        | {"languages": [] if rules.vision else languages}
-    )
-    if settings.thinking and settings.moves == "guided":
+    judges = [SELF] if SELF in judges else sorted(set(map(registry.add_model, judges)))
+    refuse_double_votes({label: registry.models[label] for label in judges if label != SELF})
+    for strategy in asked.strategies:
+        if strategy not in STRATEGIES:
+            raise unknown("strategy", strategy, STRATEGIES)
+    if asked.thinking and asked.moves == "guided":
         raise UserError("A guided move leaves no room for thinking. Use --moves free.")
-    return settings
+    languages = sorted({load_language(name).name for name in asked.languages})
+    resolved = {
+        "models": models,
+        "judges": judges,
+        "strategies": [name for name in game.strategies if name in asked.strategies] or ["basic"],
+        "languages": languages if game.is_translated else [],
+    }
+    return GameSettings.model_validate(dict(asked) | resolved)
 
 
 def refuse_double_votes(judges: Mapping[str, ModelSpec]) -> None:
@@ -192,39 +191,33 @@ def refuse_double_votes(judges: Mapping[str, ModelSpec]) -> None:
         raise UserError(f"One model has two votes among the judges {', '.join(judges)}.")
 
 
-def _refuse_idle_flags(flags: Overall, games: dict[str, GameSettings]) -> None:
+def _refuse_idle_flags(flags: SuiteOptions, games: dict[str, GameSettings]) -> None:
     played = ", ".join(games)
-    for strategy in flags.strategies or ():
+    for strategy in flags.strategies:
         if not any(strategy in game.strategies for game in games.values()):
-            raise UserError(f"{played} has no strategy {strategy}. Add --game guess-arena.")
-    if set(flags.languages or ()) - {ENGLISH} and not any(g.languages for g in games.values()):
-        raise UserError(f"{played} is played in English. Add --game twenty-questions.")
+            other = next(name for name, game in GAMES.items() if strategy in game.strategies)
+            raise UserError(f"{played} has no strategy {strategy}. Add --game {other}.")
+    if set(flags.languages) - {ENGLISH} and not any(g.languages for g in games.values()):
+        others = " or ".join(name for name, game in GAMES.items() if game.is_translated)
+        raise UserError(f"{played} is played in English. Add --game {others}.")
 
 
-def _tables(game: str, settings: GameSettings, decks: dict[str, Deck]) -> Iterator[Table]:
-    rules = GAMES[game]
+def _tables(game: Game, settings: GameSettings, decks: dict[str, Deck]) -> Iterator[Table]:
     for deck in map(decks.__getitem__, settings.decks):
-        if rules.vision and not deck.has_images:
-            raise UserError(f"{game} needs pictures, and the deck {deck.name} has none.")
-        if len(deck.cards) not in rules.cards:
+        if game.vision and not deck.has_images:
+            raise UserError(f"{game.name} needs pictures, and the deck {deck.name} has none.")
+        if len(deck.cards) not in (sizes := game.deck_sizes):
             raise UserError(
-                f"{game} takes {rules.cards[0]} to {rules.cards[-1]:,} cards, and the deck "
-                f"{deck.name} has {len(deck.cards):,}."
+                f"{game.name} takes {sizes[0]} to {sizes[-1]:,} cards, and the deck {deck.name} "
+                f"has {len(deck.cards):,}."
             )
         if "knowledge" in settings.strategies and not deck.knowledge:
             raise UserError(f"The deck {deck.name} has no background text. Add --knowledge FILE.")
-        own = deck.language if deck.language in language_names() and not rules.vision else ENGLISH
-        for strategy, language in itertools.product(
-            settings.strategies, settings.languages or [own]
-        ):
-            yield Table(
-                game,
+        own = deck.language if deck.language in language_names() and game.is_translated else ENGLISH
+        for strategy, name in itertools.product(settings.strategies, settings.languages or [own]):
+            yield game.table(
                 deck,
-                strategy,
-                load_language(language),
-                settings.moves,
-                settings.max_turns or rules.max_turns(len(deck.cards)),
-                settings.temperature,
-                settings.max_tokens,
-                settings.thinking,
+                load_language(name),
+                strategy=strategy,
+                **settings.model_dump(include=_OF_A_TABLE, exclude_none=True),
             )

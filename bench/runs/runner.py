@@ -4,30 +4,27 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
 
 from bench.blocking import together
 from bench.errors import Failure, UserError
 from bench.games.baselines import BASELINES
-from bench.games.catalogue import GAMES
-from bench.games.player import Player, token_budget
+from bench.games.hunt import Hunt, token_budget
 from bench.games.table import Table
-from bench.inference.dispatcher import Model
+from bench.inference.dispatch.dispatcher import Model
 from bench.inference.fleet import Fleet
-from bench.inference.models import ModelSpec
-from bench.judging.audit import TEXT_QUESTIONS, check_probes, examine, label_probes
-from bench.judging.check import refuse_weak_judges
+from bench.inference.models.spec import ModelSpec
+from bench.judging.audit import refuse_weak_judges
 from bench.judging.panel import JudgeFault, Panel, fault_of
-from bench.judging.questions import own_look
-from bench.languages.language import ENGLISH, load_language
 from bench.progress import Advance, progress
-from bench.records import Game, Sitting, Turn
+from bench.records import GameRecord, Sitting, Turn
+from bench.runs.checks import check_eyes, check_judges
 from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
-from bench.runs.recognising import requests_like
+from bench.runs.options import Options
 from bench.runs.resolving import refuse_double_votes
-from bench.runs.schedule import Fixture, Schedule
+from bench.runs.schedule import PlannedGame, Schedule
+from bench.runs.served_models import requests_like
 from bench.runs.silence import Silence, Silent
 from bench.terminal import warn
 
@@ -38,11 +35,9 @@ _GAMES_IN_WAVES = 50_000
 
 
 class Runner:
-    def __init__(
-        self, schedule: Schedule, fleet: Fleet, folder: Folder, check: bool, same_weights: bool
-    ) -> None:
-        self._schedule, self._fleet, self._folder, self._check = schedule, fleet, folder, check
-        self._same_weights = same_weights
+    def __init__(self, schedule: Schedule, fleet: Fleet, folder: Folder, options: Options) -> None:
+        self._schedule, self._fleet, self._folder = schedule, fleet, folder
+        self._check, self._same_weights = not options.skip_judge_check, options.same_weights
         self._finished: defaultdict[str, set[str]] = defaultdict(set)  # ids, by player
         self.models: dict[str, Model] = {}
         self._checked: set[tuple[str, ...]] = set()
@@ -52,17 +47,17 @@ class Runner:
 
     async def connect(self) -> None:
         """Reach every running server, so that a wrong URL is found before any weights load."""
-        setup, lineup = self._schedule.setup, self._fleet.lineup
-        tables = [(p.label, t) for p in lineup.players for t in self._schedule.waiting[p.label]]
+        setup, deployment = self._schedule.setup, self._fleet.deployment
+        tables = [(p.label, t) for p in deployment.players for t in self._schedule.waiting[p.label]]
         seeing = {
             label
             for player, table in tables
             for label in (player, *setup.settings(table).judges)
-            if GAMES[table.game].vision
+            if table.rules.vision
         }
-        for spec in (*lineup.judges, *lineup.players):
+        for spec in (*deployment.judges, *deployment.players):
             probes = requests_like(setup, spec.label)
-            label, is_judge = spec.label, spec in lineup.judges
+            label, is_judge = spec.label, spec in deployment.judges
             try:
                 self.models[label] = await self._fleet.open(spec, probes, label in seeing)
                 await self._fleet.recognise(self.models[label])
@@ -76,21 +71,21 @@ class Runner:
             refuse_double_votes({j: self.models[j].spec for j in game.judges if j in self.models})
 
     async def play(self) -> None:
-        schedule, lineup = self._schedule, self._fleet.lineup
-        for spec in lineup.players:
+        schedule, deployment = self._schedule, self._fleet.deployment
+        for spec in deployment.players:
             for table in schedule.waiting[spec.label]:
                 await self._check_judges(self._judges(table), table)
         for label in (label for label in schedule.waiting if label in BASELINES):
-            for fixture in schedule.fixtures(label):
-                self._folder.append(_play_baseline(fixture))
+            for planned in schedule.games(label):
+                self._folder.append(_play_baseline(planned))
                 await asyncio.sleep(0)  # Ctrl-C has to get through
-        total = sum(sum(schedule.waiting[spec.label].values()) for spec in lineup.players)
+        total = sum(sum(schedule.waiting[spec.label].values()) for spec in deployment.players)
         with progress("Games", total, lambda: self._fleet.sent, quiet=not total) as advance:
-            shifts = lineup.shifts()
+            shifts = deployment.shifts()
             for shift, following in zip(shifts, [*shifts[1:], []], strict=False):
                 for spec in (*shift, *following):
                     self._fleet.prefetch(spec)
-                await together([self._sit(spec, advance) for spec in shift])
+                await together([self._play_model(spec, advance) for spec in shift])
                 await self._fleet.release(shift)
                 await self._check_weights([spec.label for spec in shift])
         for (label, budget), moves in self._cut_off.items():
@@ -100,25 +95,27 @@ class Runner:
         labels = self._schedule.setup.settings(table).judges
         return [self.models[label] for label in labels if label != SELF]
 
-    async def _sit(self, spec: ModelSpec, advance: Advance) -> None:
+    async def _play_model(self, spec: ModelSpec, advance: Advance) -> None:
         """Play one model's games. What goes wrong with it stops no other player."""
         label, model = spec.label, self.models[spec.label]
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
         needed = {table: self._taking_part(label, [table]) for table in tables}
         silences = {table: self._silence(table, model, left) for table, left in tables.items()}
-        fixtures = self._schedule.fixtures(label)
+        waiting = self._schedule.games(label)
         began, finished = time.monotonic(), self._finished[label]
 
-        async def keep_playing(fixtures: Iterator[Fixture]) -> None:
-            for fixture in fixtures:
-                table, silence = fixture.table, silences[fixture.table]
+        async def keep_playing(waiting: Iterator[PlannedGame]) -> None:
+            for planned in waiting:
+                table, silence = planned.table, silences[planned.table]
                 if silence.is_proven or self._stopped & needed[table]:
                     continue
+                hunt = Hunt(
+                    table, planned.round, planned.secret, model, panels[table], silence.check
+                )
                 try:
-                    for game in silence.release(
-                        await _play(fixture, model, panels[table], silence)
-                    ):
+                    outcome, full = await self._schedule.setup.games[table.game].play_out(hunt)
+                    for game in silence.release(planned.record(outcome, hunt.turns, full)):
                         self._folder.append(game)
                         self._count_cut_off(game, token_budget(table, model.always_thinks))
                         finished.add(game.id)
@@ -131,10 +128,10 @@ class Runner:
             for table in tables:
                 if not self._judges(table):
                     await self._check_judges([model], table)
-            in_waves = self._fleet.lineup.plan.in_waves
+            in_waves = self._fleet.deployment.plan.in_waves
             width = _GAMES_IN_WAVES if in_waves else _GAMES_A_SLOT * model.engine.capacity
-            games = [keep_playing(fixtures) for _ in range(min(width, sum(tables.values())))]
-            await together([self._check_eyes(label, list(tables)), *games])
+            games = [keep_playing(waiting) for _ in range(min(width, sum(tables.values())))]
+            await together([self._check_eyes(label, tables), *games])
             for silence in silences.values():
                 if silent := silence.error():
                     self._fleet.forget(model)
@@ -148,7 +145,7 @@ class Runner:
 
     def _silence(self, table: Table, model: Model, left: int) -> Silence:
         has_games = left < self._schedule.setup.games_at(table)
-        return Silence(table.key, token_budget(table, model.always_thinks), has_games)
+        return Silence(table, token_budget(table, model.always_thinks), has_games)
 
     def _taking_part(self, player: str, tables: Iterable[Table]) -> set[str]:
         judges = (
@@ -178,17 +175,11 @@ class Runner:
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:
             return
-        rules = GAMES[table.game]
-        subject = table.deck.name if rules.vision else f"{table.game} questions"
+        subject = table.deck.name if table.rules.vision else table.game
         if (key := (subject, *(judge.label for judge in judges))) in self._checked:
             return
         self._checked.add(key)
-        if rules.vision:
-            subject, probes = check_probes(table.deck)
-        else:
-            probes = label_probes(TEXT_QUESTIONS)
-        ask = rules.asking(replace(table, language=load_language(ENGLISH)))
-        audit = await examine(judges, probes, subject, ask)
+        audit = await check_judges(judges, table, self._schedule.setup)
         self._folder.append(audit)
         try:
             refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
@@ -197,19 +188,12 @@ class Runner:
                 self._fleet.forget(judge)
             raise
 
-    async def _check_eyes(self, label: str, tables: Sequence[Table]) -> None:
-        """How well the player sees, for the diagnosis. Its games need many of the same looks."""
-        decks = [table.deck for table in tables if GAMES[table.game].vision and self._check]
-        for deck in decks if label not in self._stopped else ():
-            subject, probes = check_probes(deck)
-            if subject != deck.name:
-                continue  # it knows too little about itself
-            try:
-                audit = await examine([self.models[label]], probes, subject, own_look, quiet=True)
-            except (Failure, UserError):
-                return  # its games meet the same trouble, and report it
-            items = (replace(i, votes=(replace(i.votes[0], judge=label),)) for i in audit.items)
-            self._folder.append(replace(audit, role="player", items=tuple(items)))
+    async def _check_eyes(self, label: str, tables: Iterable[Table]) -> None:
+        with suppress(Failure, UserError):  # its games meet the same trouble, and report it
+            for table in tables:
+                is_wanted = table.rules.vision and self._check and label not in self._stopped
+                if is_wanted and (audit := await check_eyes(self.models[label], label, table)):
+                    self._folder.append(audit)
 
     def _note(self, player: str, error: Exception) -> None:
         label = error.judge if isinstance(error, JudgeFault) else player
@@ -220,7 +204,7 @@ class Runner:
         if not isinstance(self.problems.get(label), UserError):
             self.problems[label] = error
 
-    def _count_cut_off(self, game: Game, budget: int) -> None:
+    def _count_cut_off(self, game: GameRecord, budget: int) -> None:
         if turns := sum(turn.kind == "cut_off" for turn in game.turns):
             self._cut_off[game.model, budget] += turns
 
@@ -230,14 +214,7 @@ def blamed(label: str, error: Exception) -> str:
     return str(error) if is_named else f"{label}: {error}"
 
 
-async def _play(fixture: Fixture, model: Model, panel: Panel, silence: Silence) -> Game:
-    table, round_, turns = fixture.table, fixture.round, list[Turn]()
-    player = Player(model, table, partial(silence.check, round_.number, turns))
-    outcome, full = await GAMES[table.game].play_out(round_, fixture.secret, player, panel, turns)
-    return fixture.record(outcome, turns, full)
-
-
-def _play_baseline(fixture: Fixture) -> Game:
+def _play_baseline(planned: PlannedGame) -> GameRecord:
     turns: list[Turn] = []
-    outcome = BASELINES[fixture.model](fixture.table, fixture.round, fixture.secret, turns)
-    return fixture.record(outcome, turns)
+    outcome = BASELINES[planned.model](planned.table, planned.round, planned.secret, turns)
+    return planned.record(outcome, turns)

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from bench.decks.deck import Card
 from bench.games.table import Round, Table
-from bench.records import GUESS_WHO, Game, Outcome, Turn
+from bench.records import GameRecord, Outcome, Turn
 from bench.runs.resolving import Setup
 
 
 @dataclass(frozen=True, slots=True)
-class Fixture:
+class PlannedGame:
     id: str
     model: str
     table: Table
@@ -24,9 +24,8 @@ class Fixture:
     def secret(self) -> Card:
         return self.round.secrets[self.seat]
 
-    def record(self, outcome: Outcome, turns: list[Turn], context_full: bool = False) -> Game:
-        has_board = self.table.game == GUESS_WHO
-        return Game(
+    def record(self, outcome: Outcome, turns: list[Turn], context_full: bool = False) -> GameRecord:
+        return GameRecord(
             self.id,
             *self.table.key,
             model=self.model,
@@ -35,7 +34,7 @@ class Fixture:
             secret=self.secret.name,
             outcome=outcome,
             turns=tuple(turns),
-            board=tuple(card.name for card in self.round.order) if has_board else None,
+            board=tuple(card.name for card in self.round.order) if self.table.rules.board else None,
             context_full=context_full,
         )
 
@@ -59,16 +58,16 @@ class Schedule:
     def total(self) -> int:
         return sum(sum(tables.values()) for tables in self.waiting.values())
 
-    def fixtures(self, model: str) -> Iterator[Fixture]:
+    def games(self, model: str) -> Iterator[PlannedGame]:
         """A round's games come together, so that they can share requests."""
         for table in self.waiting[model]:
             yield from self._at(table, model)
 
-    def _at(self, table: Table, model: str) -> Iterator[Fixture]:
+    def _at(self, table: Table, model: str) -> Iterator[PlannedGame]:
         deck = re.sub(r"[^a-z0-9]+", "-", table.deck.name.lower()).strip("-")[:40] or "deck"
         row = hashlib.sha256(repr((*table.key, model)).encode()).hexdigest()[:8]
         for round_ in self.setup.rounds(table):
             for seat in range(len(round_.secrets)):
                 id_ = f"{table.game}.{deck}.{row}.r{round_.number}.s{seat}"
                 if id_ not in self.played:
-                    yield Fixture(id_, model, table, round_, seat)
+                    yield PlannedGame(id_, model, table, round_, seat)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from bench.errors import UserError
-from bench.records import Game, TableKey, Turn
+from bench.games.hunt import Hunt
+from bench.games.table import Table
+from bench.records import GameRecord, Turn
 from bench.report.words import table_name
 
 _NO_MOVE = ("cut_off", "not_a_question", "refusal")
@@ -17,23 +19,23 @@ class Silent(UserError):
 class Silence:
     """Watches one player at one table until its first move, and holds its games back till then."""
 
-    def __init__(self, table: TableKey, budget: int, has_moved: bool) -> None:
+    def __init__(self, table: Table, budget: int, has_moved: bool) -> None:
         self._table, self._budget, self._has_moved = table, budget, has_moved
         self._rounds: set[int] = set()
-        self._held: list[Game] = []
+        self._held: list[GameRecord] = []
         self._last: Turn | None = None
 
     @property
     def is_proven(self) -> bool:
         return not self._has_moved and len(self._rounds) >= _ROUNDS
 
-    def check(self, round_: int, turns: Sequence[Turn]) -> None:
+    def check(self, hunt: Hunt) -> None:
         """Before each move. Raises once the player has shown that it makes none."""
-        self._see(round_, turns, len(turns) >= _TURNS)
+        self._see(hunt.round.number, hunt.turns, len(hunt.turns) >= _TURNS)
         if self.is_proven and (error := self.error()):
             raise error
 
-    def release(self, game: Game) -> list[Game]:
+    def release(self, game: GameRecord) -> list[GameRecord]:
         """The games that can be recorded, now that this one has ended."""
         self._see(game.round, game.turns, True)
         self._held.append(game)
@@ -47,7 +49,8 @@ class Silence:
             return None
         guide = ", or try --moves guided" if self._table.moves == "free" else ""
         cause = self._cause(self._last)
-        return Silent(f"It never made a move in {table_name(self._table)}. {cause}{guide}.")
+        table = table_name(self._table.key, self._table.rules)
+        return Silent(f"It never made a move in {table}. {cause}{guide}.")
 
     def _see(self, round_: int, turns: Sequence[Turn], is_enough: bool) -> None:
         if self._has_moved or self.is_proven or not turns:

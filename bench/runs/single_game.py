@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from bench.blocking import wait_for
-from bench.decks.deck import Card, Deck, Kind
+from bench.decks.deck import Card, Deck, DeckKind
 from bench.decks.loading import MAX_NAME_LENGTH, load_deck
 from bench.decks.names import unaccented
 from bench.errors import UserError, unknown
-from bench.files import write_whole
-from bench.games import twenty_questions
-from bench.games.player import Player
-from bench.games.table import Round, Table
-from bench.inference.addresses import shown
-from bench.inference.dispatcher import Model
+from bench.files import write_atomically
+from bench.games.hunt import Hunt
+from bench.games.table import Round
+from bench.games.twenty_questions import GAME
+from bench.inference.dispatch.dispatcher import Model
 from bench.inference.fleet import open_models
+from bench.inference.models.addresses import shown
 from bench.judging.panel import Panel
 from bench.languages.language import load_language
-from bench.records import END, TWENTY_QUESTIONS, YES, Turn
+from bench.records import END, YES
 
-_GAME_TYPES: dict[str, Kind] = {"things": "things", "celebrities": "celebrities"}
+_GAME_TYPES: dict[str, DeckKind] = {"things": "things", "celebrities": "celebrities"}
 _JUDGE_TEMPERATURE = 0.2
 _NOT_APPLICABLE = "N/A"
 
@@ -107,27 +107,23 @@ def play_game(
     broken = True
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        table = Table(
-            TWENTY_QUESTIONS,
+        table = GAME.table(
             Deck(deck.name, kind, (secret,) if secret not in deck.cards else deck.cards),
-            "basic",
             spoken,
-            "free",
-            num_turns,
-            temperature,
+            max_turns=num_turns,
+            temperature=temperature,
             judge_temperature=_JUDGE_TEMPERATURE,
         )
         round_ = Round(1, secrets.randbits(31) if seed is None else seed, (secret,), (secret,))
-        player, judge = Player(models[0], table), Panel(models[-1:])
-        turns: list[Turn] = []
-        outcome, _ = wait_for(twenty_questions.RULES.play_out(round_, secret, player, judge, turns))
+        hunt = Hunt(table, round_, secret, models[0], Panel(models[-1:]))
+        (outcome, _), turns = wait_for(GAME.play_out(hunt)), hunt.turns
         broken = False
     finally:
         _resident.give_back(broken)
 
     answers = [spoken.file.answers[turn.answer] for turn in turns]
     lines = [f"Guesser: {t.question}\nAnswerer: {a}\n" for t, a in zip(turns, answers, strict=True)]
-    write_whole(folder / _file_name(name, ".txt"), "".join(lines))
+    write_atomically(folder / _file_name(name, ".txt"), "".join(lines))
     return {
         name: {
             "guesser": [turn.question for turn in turns],

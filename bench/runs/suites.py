@@ -1,90 +1,42 @@
-"""Suite files, and the flags that override them."""
+"""Suite files, and the shipped one that fits this machine."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator, Field
+from typing import Any
 
 from bench.decks.loading import refuse_namesake, shipped_decks
 from bench.errors import UserError
-from bench.files import SHIPPED, Strict, read_toml, validate
+from bench.files import SHIPPED, read_toml, validate
 from bench.games.catalogue import GAMES
 from bench.inference.finding import split_label
-from bench.inference.gpus import find_gpus
-from bench.inference.model_card import beside, shipped_cards
-from bench.inference.placement import GIB
-from bench.records import BASELINE, GUESS_ARENA, GUESS_WHO
+from bench.inference.models.model_card import beside, shipped_cards
+from bench.inference.placement.gpus import find_gpus
+from bench.inference.placement.plan import GIB
+from bench.records import BASELINE
+from bench.runs.options import Section, SuiteOptions
 
-MAX_ROUNDS = 100_000
 BY_SIZE = ("cpu", "gpu", "gpu-80gb")
 _FOLDER = SHIPPED / "models" / "suites"
 
 
-def as_name(value: object) -> str:
-    """A `Path` drops its ./, and would then pass for something shipped."""
-    is_bare = isinstance(value, Path) and not str(value).startswith(("/", "~", "."))
-    return f"./{value}" if is_bare else str(value)
-
-
-def _as_list(value: object) -> object:
-    values = [value] if isinstance(value, str | Path) else value
-    return [as_name(each) for each in values] if isinstance(values, list | tuple) else values
-
-
-def _folded(value: Any) -> object:
-    if isinstance(value, list):
-        return list(dict.fromkeys(map(_folded, value)))
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], Field(min_length=1), BeforeValidator(_as_list)]
-Words = Annotated[Names, BeforeValidator(lambda value: _folded(_as_list(value)))]
-Moves = Annotated[Literal["free", "guided"], BeforeValidator(_folded)]
-
-
-class Choices(Strict):
-    """What can be set for all games or for one. None leaves it to the next level down."""
-
-    decks: Names | None = None
-    models: Names | None = None
-    judges: Names | None = None
-    strategies: Words | None = None
-    languages: Words | None = None
-    knowledge: str | None = None
-    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
-    secrets: Annotated[int, Field(ge=1, le=1000)] | None = None
-    seed: int | None = None
-    max_turns: Annotated[int, Field(ge=1, le=1000)] | None = None
-    moves: Moves | None = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | None = None
-    thinking: bool | None = None
-
-
-class Overall(Choices):
-    """The top of a suite file, or the flags."""
-
-    games: Words | None = None
-    engine: Annotated[str, BeforeValidator(_folded)] | None = None
-    batch_invariant: bool | None = None
-    waves: bool | None = None
-    timeout: Annotated[float, Field(gt=0)] | None = None
-
-
-class Suite(Strict):
+@dataclass(frozen=True)
+class Suite:
     name: str
-    overall: Overall
-    sections: dict[str, Choices]  # by game
+    top: SuiteOptions
+    sections: dict[str, Section]  # by game
+
+    def section_for(self, vision: bool) -> Section:
+        """That of its first shipped game with pictures, or without."""
+        games = (name for name in GAMES if GAMES[name].vision == vision and name in self.sections)
+        return self.sections.get(next(games, ""), Section())
 
 
-def refuse_namesakes(choices: Choices, folder: Path) -> None:
+def refuse_namesakes(options: Section, folder: Path) -> None:
     """Refuse a name that could mean both something shipped and the user's own, in `folder`."""
-    for name in choices.decks or ():
+    for name in options.decks:
         refuse_namesake(name, folder)
-    for _, name in (
-        split_label(each, folder) for each in [*(choices.models or ()), *(choices.judges or ())]
-    ):
+    for _, name in (split_label(each, folder) for each in [*(options.models), *(options.judges)]):
         if name.casefold() in shipped_cards() and any((folder / name).glob("*config.json")):
             raise UserError(
                 f"{name!r} is a shipped card, and also the folder {(folder / name).resolve()}. "
@@ -109,8 +61,7 @@ def suite_for_this_machine(idle: bool = False) -> tuple[str, str]:
 def default_models() -> tuple[str, list[str]]:
     """A language model and vision judges that fit this machine."""
     suite = load_suite(suite_for_this_machine()[0])
-    text, vision = (suite.sections[game].judges or [] for game in (GUESS_ARENA, GUESS_WHO))
-    return text[0], vision
+    return suite.section_for(vision=False).judges[0], suite.section_for(vision=True).judges
 
 
 def load_suite(name: str) -> Suite:
@@ -122,18 +73,18 @@ def load_suite(name: str) -> Suite:
         )
     data = read_toml(path)
     sections = {
-        game: _beside(path, validate(Choices, data.pop(game), f"{path} [{game}]"))
+        game: _beside(path, validate(Section, data.pop(game), f"{path} [{game}]"))
         for game in GAMES
         if game in data
     }
-    overall = _beside(path, validate(Overall, data, path))
-    return Suite(name=path.stem, overall=overall, sections=sections)
+    top = _beside(path, validate(SuiteOptions, data, path))
+    return Suite(name=path.stem, top=top, sections=sections)
 
 
-def _beside(suite: Path, choices: Any) -> Any:
+def _beside(suite: Path, options: Any) -> Any:
     """Paths in a suite are relative to its file. The current folder plays no part."""
     folder = suite.parent
-    refuse_namesakes(choices, folder)
+    refuse_namesakes(options, folder)
 
     def path(name: str) -> str:
         return os.path.abspath(folder / os.path.expanduser(name))  # noqa: PTH100, PTH111
@@ -146,9 +97,9 @@ def _beside(suite: Path, choices: Any) -> Any:
         return f"{label}={found}" if label else found
 
     paths = {
-        "decks": [name if name in shipped_decks() else path(name) for name in choices.decks or ()],
-        "models": list(map(model, choices.models or ())),
-        "judges": list(map(model, choices.judges or ())),
-        "knowledge": choices.knowledge and path(choices.knowledge),
+        "decks": [name if name in shipped_decks() else path(name) for name in options.decks],
+        "models": list(map(model, options.models)),
+        "judges": list(map(model, options.judges)),
+        "knowledge": options.knowledge and path(options.knowledge),
     }
-    return choices.model_copy(update={key: value for key, value in paths.items() if value})
+    return options.model_copy(update={key: value for key, value in paths.items() if value})

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from bench.records import BASELINE, GUESS_ARENA, TableKey
+from bench.records import BASELINE, Rules, TableKey
 from bench.scoring.breakdowns import ALL
 from bench.scoring.intervals import Interval, Rounds, estimate, minus
-from bench.scoring.lineup import Lineup, scores_of
 from bench.scoring.ranks import standings
 from bench.scoring.scores import paper_score
+from bench.scoring.table_games import TableGames, scores_of
 
 BASIC = "basic"
 
@@ -28,6 +28,7 @@ class AverageRow:
 @dataclass(frozen=True, slots=True)
 class Average:
     key: TableKey
+    rules: Rules
     rows: tuple[AverageRow, ...]
     left_out: tuple[str, ...]  # models that have not played every deck
 
@@ -37,6 +38,7 @@ class Gain:
     """How much more a model scored with a strategy than with `basic`, on the same deals."""
 
     key: TableKey
+    rules: Rules
     model: str
     games: int
     basic: float
@@ -45,9 +47,9 @@ class Gain:
     interval: Interval | None
 
 
-def averages(lineups: Sequence[Lineup]) -> Iterator[Average]:
+def averages(tables: Sequence[TableGames]) -> Iterator[Average]:
     """Each deck weighs the same."""
-    for key, decks in _across_decks(lineups).items():
+    for key, decks in _across_decks(tables).items():
         models = [set(deck.games) for deck in decks]
         everywhere = set.intersection(*models)
         if len(decks) < 2 or not everywhere or not all(deck.finished for deck in decks):
@@ -55,69 +57,64 @@ def averages(lineups: Sequence[Lineup]) -> Iterator[Average]:
         samples = {model: [scores_of(deck.games[model]) for deck in decks] for model in everywhere}
         contenders = everywhere.intersection(*(deck.contenders for deck in decks))
         placed = standings(samples, contenders, all(deck.independent for deck in decks))
+        rules = decks[0].plan.rules
         rows = tuple(
             AverageRow(
                 model,
                 score.value,
                 score.interval,
                 placed.ranks.get(model),
-                fmean(_paper(deck, model) for deck in decks) if key.game == GUESS_ARENA else None,
+                fmean(_paper(deck, model) for deck in decks) if rules.paper_score else None,
                 {deck.key.deck: fmean(game.score for game in deck.games[model]) for deck in decks},
             )
             for model, score in placed.scores.items()
         )
-        yield Average(key, rows, tuple(sorted(set.union(*models) - everywhere)))
+        yield Average(key, rules, rows, tuple(sorted(set.union(*models) - everywhere)))
 
 
-def gains(lineups: Sequence[Lineup]) -> Iterator[Gain]:
+def gains(tables: Sequence[TableGames]) -> Iterator[Gain]:
     """For each deck, and then averaged over the decks."""
-    tables = {lineup.key: lineup for lineup in lineups}
-    for key, decks in _across_decks(lineups).items():
+    by_key = {table.key: table for table in tables}
+    for key, decks in _across_decks(tables).items():
         if key.strategy == BASIC:
             continue
         models = {model for deck in decks for model in deck.games if not model.startswith(BASELINE)}
-        independent = all(deck.independent for deck in decks)
         for model in sorted(models):
             pairs = []
             for deck in decks:
-                basic = tables.get(deck.key._replace(strategy=BASIC))
-                if (
-                    basic
-                    and basic.finished
-                    and deck.finished
-                    and (pair := _paired(basic, deck, model))
-                ):
+                basic = by_key.get(deck.key._replace(strategy=BASIC))
+                if basic and (pair := _paired(basic, deck, model)):
                     pairs.append(pair)
-                    yield _gain(deck.key, model, [pair], deck.independent)
+                    yield _gain(deck.key, [deck], model, [pair])
             if len(pairs) == len(decks) > 1:
-                yield _gain(key, model, pairs, independent)
+                yield _gain(key, decks, model, pairs)
 
 
-def _across_decks(lineups: Sequence[Lineup]) -> dict[TableKey, list[Lineup]]:
+def _across_decks(tables: Sequence[TableGames]) -> dict[TableKey, list[TableGames]]:
     groups = defaultdict(list)
-    for lineup in lineups:
-        groups[lineup.key._replace(deck=ALL)].append(lineup)
+    for table in tables:
+        groups[table.key._replace(deck=ALL)].append(table)
     return groups
 
 
-def _paper(deck: Lineup, model: str) -> float:
+def _paper(deck: TableGames, model: str) -> float:
     games = deck.games[model]
     solved_in = [game.finish.turns for game in games if game.solved]
     return paper_score(deck.cards, len(games), solved_in).paper_score
 
 
-def _paired(basic: Lineup, other: Lineup, model: str) -> tuple[Rounds, Rounds] | None:
-    sides = [lineup.games.get(model, ()) for lineup in (basic, other)]
+def _paired(basic: TableGames, other: TableGames, model: str) -> tuple[Rounds, Rounds] | None:
+    sides = [table.games.get(model, ()) for table in (basic, other)]
     deals = set.intersection(*({game.deal for game in side} for side in sides))
     before, after = (scores_of(game for game in side if game.deal in deals) for side in sides)
-    return (before, after) if deals else None
+    return (before, after) if deals and basic.finished and other.finished else None
 
 
 def _gain(
-    key: TableKey, model: str, pairs: Sequence[tuple[Rounds, Rounds]], independent: bool
+    key: TableKey, decks: Sequence[TableGames], model: str, pairs: Sequence[tuple[Rounds, Rounds]]
 ) -> Gain:
     before, after = zip(*pairs, strict=True)
-    gain = estimate(minus(after, before), (-1, 1), independent)
+    gain = estimate(minus(after, before), (-1, 1), all(deck.independent for deck in decks))
     games = sum(count for deck in after for _, count in deck.values())
     basic, score = estimate(before).value, estimate(after).value
-    return Gain(key, model, games, basic, score, gain.value, gain.interval)
+    return Gain(key, decks[0].plan.rules, model, games, basic, score, gain.value, gain.interval)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.errors import unknown
-from bench.records import TableKey
+from bench.records import Rules, TableKey
 from bench.scoring.intervals import Estimate, Interval, by_round, estimate
-from bench.scoring.lineup import Lineup, scores_of
 from bench.scoring.ranks import standings
 from bench.scoring.summary import Summary
+from bench.scoring.table_games import TableGames, scores_of
 
 LANGUAGE = "language"
 ALL = "*"  # in a table's key, in place of what was taken together
@@ -38,51 +38,57 @@ class Slice:
 @dataclass(frozen=True, slots=True)
 class Breakdown:
     key: TableKey
+    rules: Rules
+    has_par: bool  # or else a score is only a success
     by: str
     rows: tuple[Slice, ...]
 
 
-def break_down(lineups: Sequence[Lineup], by: Sequence[str]) -> list[Breakdown]:
+def break_down(tables: Sequence[TableGames], by: Sequence[str]) -> list[Breakdown]:
     """By each of the names in `by`, in any case. An unknown one is the user's mistake."""
-    traits = {name for lineup in lineups for card in lineup.traits.values() for name in card}
+    traits = {name for table in tables for card in table.traits.values() for name in card}
     choices = sorted(traits | {LANGUAGE})
     for name in by:
         if name.casefold() not in map(str.casefold, choices):
             raise unknown("trait to break down by", name, choices)
     wanted = [choice for choice in choices if choice.casefold() in map(str.casefold, by)]
-    return [each for name in wanted for each in _by(lineups, name)]
+    return [each for name in wanted for each in _by(tables, name)]
 
 
-def unasked(lineups: Sequence[Lineup]) -> list[Breakdown]:
+def unasked(tables: Sequence[TableGames]) -> list[Breakdown]:
     """By language where there are several, and by region where cards have one."""
-    several = [e for e in _by(lineups, LANGUAGE) if len({row.group for row in e.rows}) > 1]
-    return [*several, *_by(lineups, "region")]
+    several = [e for e in _by(tables, LANGUAGE) if len({row.group for row in e.rows}) > 1]
+    return [*several, *_by(tables, "region")]
 
 
-def _by(lineups: Sequence[Lineup], by: str) -> Iterator[Breakdown]:
+def _by(tables: Sequence[TableGames], by: str) -> Iterator[Breakdown]:
     rows: defaultdict[TableKey, list[Slice]] = defaultdict(list)
-    for lineup in lineups:
-        key = lineup.key
+    for table in tables:
+        key = table.key
         if by == LANGUAGE:
-            rows[key._replace(language=ALL)] += _slices(lineup, key.language, lineup.games)
+            rows[key._replace(language=ALL)] += _slices(table, key.language, table.games)
             continue
         groups: defaultdict[str, dict[str, list[Summary]]] = defaultdict(dict)
-        for model, games in lineup.games.items():
+        for model, games in table.games.items():
             for game in games:
-                if (trait := lineup.traits[game.secret].get(by)) is not None:
+                if (trait := table.traits[game.secret].get(by)) is not None:
                     group = trait if isinstance(trait, str) else "yes" if trait else "no"
                     groups[group].setdefault(model, []).append(game)
         for group in sorted(groups):
-            rows[key] += _slices(lineup, group, groups[group])
-    return (Breakdown(key, by, tuple(slices)) for key, slices in rows.items())
+            rows[key] += _slices(table, group, groups[group])
+    plans = {table.key.game: table.plan for table in tables}
+    for key, slices in rows.items():
+        yield Breakdown(key, plans[key.game].rules, bool(plans[key.game].par), by, tuple(slices))
 
 
-def _slices(lineup: Lineup, group: str, games: Mapping[str, Sequence[Summary]]) -> Iterator[Slice]:
+def _slices(
+    table: TableGames, group: str, games: Mapping[str, Sequence[Summary]]
+) -> Iterator[Slice]:
     def mean(values: list[tuple[int, float]], limits: Interval = (0, 1)) -> Estimate:
-        return estimate([by_round(values)], limits, lineup.independent)
+        return estimate([by_round(values)], limits, table.independent)
 
     samples = {model: [scores_of(games[model])] for model in games}
-    placed = standings(samples, lineup.contenders, lineup.independent)
+    placed = standings(samples, table.contenders, table.independent)
     for model, score in placed.scores.items():
         played = games[model]
         solved_in = [(game.round, float(game.finish.turns)) for game in played if game.solved]

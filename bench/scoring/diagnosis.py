@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.records import Run
-from bench.scoring.agreement import Accuracy, figures
+from bench.scoring.audit import Accuracy, figures
 from bench.scoring.intervals import share
 from bench.scoring.summary import Cause, Counts, Summary
 

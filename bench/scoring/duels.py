@@ -1,4 +1,4 @@
-"""Two players' games laid side by side: duels in Guess Who, the better score in other games."""
+"""Two players' games laid side by side: as duels, or by the better score."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,16 +9,16 @@ from typing import Literal, NamedTuple
 
 from bench.scoring.summary import Finish, Summary
 
-Ending = Literal["WIN", "WRONG_GUESS", "MAX_TURNS_REACHED", "DRAW"]
+DuelEnding = Literal["WIN", "WRONG_GUESS", "MAX_TURNS_REACHED", "DRAW"]
 
 
 class Duel(NamedTuple):
     winner: int | None  # 0 is the player who started, 1 the other; None is a draw
-    ending: Ending
+    ending: DuelEnding
 
 
 @dataclass(frozen=True, slots=True)
-class Meeting:
+class HeadToHead:
     """All that passed between two models, from the side of `model`."""
 
     model: str
@@ -26,7 +26,7 @@ class Meeting:
     wins: int
     draws: int
     losses: int
-    endings: Mapping[Ending, int]  # of duels; empty in other games
+    endings: Mapping[DuelEnding, int]  # of duels; empty in other games
 
 
 @cache
@@ -51,7 +51,7 @@ def partner(seat: int) -> int:
     return seat ^ 1
 
 
-def duels(hunts: Mapping[str, Sequence[Summary]]) -> tuple[Meeting, ...]:
+def duels(hunts: Mapping[str, Sequence[Summary]]) -> tuple[HeadToHead, ...]:
     """Every pair of models plays the four mirror images of every pair of secrets.
 
     Each model's hunts are of the same deals, in the same order.
@@ -67,23 +67,23 @@ def duels(hunts: Mapping[str, Sequence[Summary]]) -> tuple[Meeting, ...]:
     meetings = []
     for model, other in combinations(hunts, 2):
         won: Counter[bool | None] = Counter()
-        endings: Counter[Ending] = Counter()
+        endings: Counter[DuelEnding] = Counter()
         for (ours, theirs), times in Counter(zip(own[model], opposite[other], strict=True)).items():
             for side, (winner, ending) in enumerate((duel(ours, theirs), duel(theirs, ours))):
                 won[None if winner is None else winner == side] += times
                 endings[ending] += times
         if won:
             ended = dict(sorted(endings.items()))
-            meetings.append(Meeting(model, other, won[True], won[None], won[False], ended))
+            meetings.append(HeadToHead(model, other, won[True], won[None], won[False], ended))
     return tuple(meetings)
 
 
-def deal_by_deal(games: Mapping[str, Sequence[Summary]]) -> tuple[Meeting, ...]:
+def deal_by_deal(games: Mapping[str, Sequence[Summary]]) -> tuple[HeadToHead, ...]:
     """On each deal the higher score wins. Each model's games are of the same deals, in order."""
     scores = {model: [game.score for game in games[model]] for model in games}
     meetings = []
     for model, other in combinations(scores, 2):
         pairs = list(zip(scores[model], scores[other], strict=True))
         wins, losses = sum(a > b for a, b in pairs), sum(a < b for a, b in pairs)
-        meetings.append(Meeting(model, other, wins, len(pairs) - wins - losses, losses, {}))
+        meetings.append(HeadToHead(model, other, wins, len(pairs) - wins - losses, losses, {}))
     return tuple(meetings)

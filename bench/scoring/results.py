@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bench.records import GUESS_ARENA, GUESS_WHO, Run, TableKey
+from bench.records import Run, TableKey
 from bench.scoring.across import Average, Gain, averages, gains
-from bench.scoring.agreement import AuditFigures, figures
+from bench.scoring.audit import AuditFigures, figures
 from bench.scoring.breakdowns import Breakdown, break_down, unasked
-from bench.scoring.leaderboard import Table, leaderboard
-from bench.scoring.lineup import Lineup, line_up
+from bench.scoring.leaderboard import Leaderboard, leaderboard
 from bench.scoring.summary import Summary, summarise
+from bench.scoring.table_games import TableGames, select_games
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,15 +19,15 @@ class Results:
     games: int  # all that are on record, compared or not
     unplayed: int  # that were planned
     finished: bool
-    tables: tuple[Table, ...]
+    tables: tuple[Leaderboard, ...]
     averages: tuple[Average, ...]
     gains: tuple[Gain, ...]
     breakdowns: tuple[Breakdown, ...]
     judge_checks: tuple[AuditFigures, ...]
-    lineups: tuple[Lineup, ...] = field(repr=False)  # every game's summary, for more breakdowns
+    selected: tuple[TableGames, ...] = field(repr=False)  # each game's summary, for breakdowns
 
     def broken_down(self, by: Sequence[str]) -> "Results":
-        more = [each for each in break_down(self.lineups, by) if each not in self.breakdowns]
+        more = [each for each in break_down(self.selected, by) if each not in self.breakdowns]
         return replace(self, breakdowns=(*self.breakdowns, *more))
 
 
@@ -35,23 +35,19 @@ def score(run: Run, by: Sequence[str] = ()) -> Results:
     """The order of the records does not matter. `by` adds breakdowns to the usual ones."""
     played: defaultdict[TableKey, dict[str, list[Summary]]] = defaultdict(dict)
     for game in run.games():
-        summary = summarise(game, len(run.decks[game.deck]))
+        summary = summarise(game, run.tables[game.table], len(run.decks[game.deck]))
         played[game.table].setdefault(game.model, []).append(summary)
-    keys = sorted(
-        {*played, *run.planned},
-        key=lambda key: (key.game != GUESS_WHO, key.game != GUESS_ARENA, key),
-    )
-    lineups = [line_up(run, key, played[key]) for key in keys]
-    unplayed = sum(p.planned - p.played for lineup in lineups for p in lineup.progress.values())
+    selected = [select_games(run, key, played[key]) for key in run.tables]
+    unplayed = sum(p.planned - p.played for table in selected for p in table.progress.values())
     return Results(
         name=run.name,
         games=sum(len(games) for table in played.values() for games in table.values()),
         unplayed=unplayed,
         finished=not unplayed,
-        tables=tuple(leaderboard(run, lineup) for lineup in lineups),
-        averages=tuple(averages(lineups)),
-        gains=tuple(gains(lineups)),
-        breakdowns=tuple(unasked(lineups)),
+        tables=tuple(leaderboard(run, table) for table in selected),
+        averages=tuple(averages(selected)),
+        gains=tuple(gains(selected)),
+        breakdowns=tuple(unasked(selected)),
         judge_checks=tuple(figures(audit) for audit in run.audits if audit.role == "judge"),
-        lineups=tuple(lineups),
+        selected=tuple(selected),
     ).broken_down(by)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.records import GUESS_ARENA, TWENTY_QUESTIONS
-
 
 @dataclass(frozen=True, slots=True)
 class PaperScore:
@@ -15,15 +13,8 @@ class PaperScore:
     K: float  # no worse than trying the cards in turn
 
 
-def par(game: str, cards: int) -> int:
-    """The most turns that perfect play needs. In GuessArena the guess must be spoken."""
-    return (cards - 1).bit_length() + (game == GUESS_ARENA)
-
-
-def game_score(game: str, cards: int, solved: bool, turns: int) -> float:
-    if not solved or game == TWENTY_QUESTIONS:
-        return float(solved)
-    return min(1.0, par(game, cards) / max(1, turns))
+def game_score(par: int | None, solved: bool, turns: int) -> float:
+    return min(1.0, par / max(1, turns)) if solved and par else float(solved)
 
 
 def paper_score(cards: int, games: int, solved_in: Sequence[int]) -> PaperScore:

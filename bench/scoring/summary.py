@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple
 
-from bench.records import GUESS_ARENA, INVALID, NO, YES, Game, Outcome, Turn
+from bench.records import INVALID, NO, YES, GameRecord, Outcome, TablePlan, Turn
 from bench.scoring.scores import game_score
 
 Deal = tuple[int, int]  # round and seat
@@ -51,7 +51,7 @@ class Finish(NamedTuple):
 
     outcome: Outcome
     turns: int  # those that count: a move that nobody judged does not
-    standing: int  # Guess Who: the cards on the last board
+    standing: int  # the cards on the last board
     holds_secret: bool
 
 
@@ -64,7 +64,7 @@ class Summary:
     finish: Finish
     counts: Counts
     cause: Cause | None  # None if it was solved
-    # Guess Who: the cards standing at the start and after each judged move but a guess. Once the
+    # The cards standing at the start and after each judged move but a guess. Once the
     # secret is flipped, the count stays where it was: such a board is no nearer to the answer.
     narrowing: tuple[int, ...]
 
@@ -77,7 +77,7 @@ class Summary:
         return self.finish.outcome == "solved"
 
 
-def summarise(game: Game, cards: int) -> Summary:
+def summarise(game: GameRecord, plan: TablePlan, cards: int) -> Summary:
     """`cards` is the size of the game's deck."""
     counts = _count(game)
     board = game.board or ()
@@ -91,15 +91,15 @@ def summarise(game: Game, cards: int) -> Summary:
         game.round,
         game.seat,
         intern(game.secret),
-        game_score(game.game, cards, game.outcome == "solved", turns),
+        game_score(plan.par, game.outcome == "solved", turns),
         Finish(game.outcome, turns, len(board), game.secret in board),
         counts,
-        _cause(game, cards, counts),
+        _cause(game, counts, int(math.log2(cards)) if plan.rules.listed else 0),
         tuple(narrowing),
     )
 
 
-def secret_flipped_at(game: Game) -> int | None:
+def secret_flipped_at(game: GameRecord) -> int | None:
     """The turn, from 1, in which the player flipped the very card that it was hunting."""
     for number, turn in enumerate(game.turns, 1):
         if turn.board is not None and game.secret not in turn.board:
@@ -107,7 +107,7 @@ def secret_flipped_at(game: Game) -> int | None:
     return None
 
 
-def _count(game: Game) -> Counts:
+def _count(game: GameRecord) -> Counts:
     tally: Counter[str] = Counter(moves=len(game.turns))
     said: set[str] = set()
     for turn in game.turns:
@@ -142,7 +142,7 @@ def _fault(turn: Turn, said: set[str]) -> str | None:
     return None
 
 
-def _cause(game: Game, cards: int, counts: Counts) -> Cause | None:
+def _cause(game: GameRecord, counts: Counts, answers_needed: int) -> Cause | None:
     """The first cause that fits. Without a board, less can be known, and less is claimed."""
     if game.outcome == "solved":
         return None
@@ -158,5 +158,4 @@ def _cause(game: Game, cards: int, counts: Counts) -> Cause | None:
         return "unjudged" if counts.unjudged > counts.wasted else "wasted_turns"
     if game.outcome == "out_of_turns":
         return "weak_questions" if game.board else "ran_out"
-    too_few_answers = game.game == GUESS_ARENA and counts.answered < int(math.log2(cards))
-    return "guessed_too_early" if too_few_answers else "guessed_wrong"
+    return "guessed_too_early" if counts.answered < answers_needed else "guessed_wrong"

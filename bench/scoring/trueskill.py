@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 
-from bench.scoring.duels import Meeting
+from bench.scoring.duels import HeadToHead
 
 MU, SIGMA, BETA = 25.0, 25 / 3, 25 / 6
 DRAW_PROBABILITY = 0.1
@@ -17,7 +17,7 @@ _DRAW_MARGIN = NormalDist().inv_cdf((1 + DRAW_PROBABILITY) / 2) * math.sqrt(2) *
 Match = tuple[str, str, bool]  # winner, loser, and whether it was in fact a draw
 
 
-def ratings(meetings: Sequence[Meeting], seed: int) -> dict[str, float]:
+def ratings(meetings: Sequence[HeadToHead], seed: int) -> dict[str, float]:
     """Rate duels in a seeded order. Past `MAX_DUELS`, every tally is scaled down alike."""
     tallies: list[tuple[Match, int]] = []
     for each in meetings:

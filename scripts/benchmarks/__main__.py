@@ -32,8 +32,8 @@ def main():
         parser.error(f"there is no part {min(unknown)}")
     os.environ.setdefault("GOMP_SPINCOUNT", "30000")  # for every side, as the product sets it
 
-    from bench.inference.gpus import find_gpus
-    from bench.inference.vllm_command import find_vllm
+    from bench.inference.engines.vllm_executable import find_vllm
+    from bench.inference.placement.gpus import find_gpus
 
     absent = {"vllm": not find_vllm(), "cuda": not find_gpus()}
     for name in options.parts or PARTS:

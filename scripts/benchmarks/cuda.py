@@ -9,10 +9,10 @@ import pynvml
 
 from bench.decks.board import board_picture
 from bench.decks.loading import load_deck
-from bench.inference.constraints import one_of
+from bench.inference.dispatch.constraints import one_of
+from bench.inference.dispatch.requests import Message, Say
+from bench.inference.engines.local import batches
 from bench.inference.fleet import open_models
-from bench.inference.local import batches
-from bench.inference.requests import Message, Say
 from bench.judging.questions import about_name, about_portrait
 from tests.random_models import make_model
 from tests.scripted import CLASSIC

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import msgspec
 
-from bench.games.catalogue import GAMES
-from bench.games.player import Player
+from bench.games.hunt import Hunt
 from bench.judging.panel import Panel
+from bench.runs.options import Options
 from bench.runs.resolving import resolve
 from bench.runs.schedule import Schedule
-from bench.runs.suites import Overall, load_suite
+from bench.runs.suites import load_suite
 
 
 class Client:
@@ -22,21 +22,15 @@ class Client:
 
 
 def load(suite):
-    schedule = Schedule(resolve(load_suite(str(suite)), Overall()), ())
-    fixtures = [fixture for model in schedule.waiting for fixture in schedule.fixtures(model)]
+    schedule = Schedule(resolve(load_suite(str(suite)), Options()), ())
+    fixtures = [fixture for model in schedule.waiting for fixture in schedule.games(model)]
     return schedule.setup, fixtures
 
 
 async def play(setup, fixture, clients):
     """One game's line of games.jsonl."""
-    table, player, turns = fixture.table, clients[fixture.model], []
+    table, player = fixture.table, clients[fixture.model]
     judges = [clients[label] for label in setup.settings(table).judges if label != "self"]
-    outcome = await GAMES[table.game].play(
-        table,
-        fixture.round,
-        fixture.secret,
-        Player(player, table),
-        Panel(judges).without(player),
-        turns,
-    )
-    return msgspec.json.encode(fixture.record(outcome, turns)).decode() + "\n"
+    hunt = Hunt(table, fixture.round, fixture.secret, player, Panel(judges).without(player))
+    outcome = await setup.games[table.game].play(hunt)
+    return msgspec.json.encode(fixture.record(outcome, hunt.turns)).decode() + "\n"

@@ -33,7 +33,7 @@ from transformers import (
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from bench.making.portraits.painter import GB, Canvas, free_gpu_memory, paint, place
+from bench.making.portraits.diffusion import GB, ImageSettings, free_gpu_memory, paint, place
 
 PORTRAITS = 8
 CUDA_CONTEXT = 600_000_000  # what CUDA itself takes of a card, outside PyTorch's count
@@ -121,10 +121,12 @@ def measure(tiny: bool, gigabytes: float) -> None:
     pipeline = random_flux(*((TINY, torch.float32) if tiny else (REAL, torch.bfloat16)))
     parts = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]
     weights = sum(each.nbytes for part in parts for each in part.parameters())
-    canvas = Canvas(64) if tiny else Canvas()
+    image_settings = ImageSettings(64) if tiny else ImageSettings()
     offload = place(pipeline, free)
     began = time.perf_counter()
-    images = list(paint(pipeline, [("a b c", seed) for seed in range(PORTRAITS)], canvas, free))
+    images = list(
+        paint(pipeline, [("a b c", seed) for seed in range(PORTRAITS)], image_settings, free)
+    )
     seconds = (time.perf_counter() - began) / len(images)
     where = "CPU" if tiny else f"{torch.cuda.get_device_name()} capped to {gigabytes:g} GB"
     print(f"{where}: {weights / GB:.2f} GB of weights, offload: {offload}")

@@ -26,9 +26,9 @@ from inspect_ai.model import (
 )
 from inspect_ai.solver import solver
 
-from bench.inference.constraints import first_tokens, pattern_of
-from bench.inference.replies import end_at_stop, weigh
-from bench.inference.requests import Said
+from bench.inference.dispatch.constraints import first_tokens, pattern_of
+from bench.inference.dispatch.replies import end_at_stop, weigh
+from bench.inference.dispatch.requests import Said
 from scripts.benchmarks.fixtures import Client, load, play
 
 SUITE, OUT, CONNECTIONS = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])

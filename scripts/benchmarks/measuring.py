@@ -10,10 +10,10 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from bench.inference.engines.vllm_executable import LAUNCH, require_vllm, serve_environment
 from bench.inference.finding import find_model
-from bench.inference.gpus import find_gpus
-from bench.inference.lineup import Lineup
-from bench.inference.vllm_command import LAUNCH, require_vllm, serve_environment
+from bench.inference.placement.deployment import Deployment
+from bench.inference.placement.gpus import find_gpus
 
 KEY = "benchmark"
 
@@ -114,7 +114,7 @@ def real_vllm(scratch, name):
     """The server that `run` would start for the model, with caches that can be emptied."""
     model = find_model(name)
     model.files().download()
-    settings, arguments = Lineup([model], [], "vllm", find_gpus()).command(model.label)
+    settings, arguments = Deployment([model], [], "vllm", find_gpus()).command(model.label)
     environment = serve_environment(model, require_vllm(), KEY) | settings
     return _serving(
         scratch, [require_vllm(), *arguments], environment | {"VLLM_SERVER_DEV_MODE": "1"}

@@ -10,11 +10,11 @@ from unittest.mock import patch
 
 import msgspec
 
-from bench.inference import vllm_api
+from bench.inference.dispatch.requests import Choose, Say
+from bench.inference.engines import vllm_api
+from bench.inference.engines.local import batches
+from bench.inference.engines.vllm_executable import find_vllm
 from bench.inference.fleet import open_models
-from bench.inference.local import batches
-from bench.inference.requests import Choose, Say
-from bench.inference.vllm_command import find_vllm
 from bench.judging.questions import own_look
 from scripts.benchmarks.fixtures import Client, load, play
 from scripts.benchmarks.measuring import KEY, real_vllm, write_suite

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.decks.deck import Card, Deck
-from bench.inference.requests import Said
+from bench.inference.dispatch.requests import Said
 from tests.scripted import deck_of, play, scripted
 
 DECK = deck_of("edge cache", "edge cache policy", "load balancer", "C++", "C")

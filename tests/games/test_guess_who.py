@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bench.decks.board import portrait
 from bench.games.baselines import blind, perfect
 from bench.games.catalogue import GAMES
-from bench.games.table import Table, deal
+from bench.games.table import deal
 from bench.languages.language import load_language
 from tests.scripted import CLASSIC, deck_of, play, scripted
 
@@ -92,7 +92,7 @@ def test_each_pass_deals_every_card_once(cards, secrets, seed):
 @given(st.integers(2, 96))
 def test_the_perfect_baseline_never_needs_more_than_par_and_the_blind_one_solves_one(cards):
     deck = deck_of(*map(str, range(cards)))
-    table = Table(GAME, deck, "basic", load_language("english"), "free", max_turns=12)
+    table = GAMES[GAME].table(deck, load_language("english"), max_turns=12)
     round_ = next(deal(deck, 0, 8))
     for secret in deck.cards:
         assert perfect(table, round_, secret, turns := []) == "solved"

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from bench.decks.names import exact, words
 from bench.games import moves
+from bench.games.catalogue import GAMES
 from bench.games.dialogue import guided_pattern
 from bench.games.naming import Names
-from bench.games.table import Table
-from bench.inference.requests import Said
+from bench.inference.dispatch.requests import Said
 from bench.judging.questions import tidy
 from bench.languages.language import language_names, load_language
 from tests.scripted import CLASSIC, deck_of, play, scripted
@@ -79,8 +79,8 @@ def uses(name):
     own = language.guesses[: len(language.file.patterns.guesses)]
     found |= {form.pattern: form.fullmatch for form in own}
     for strategy in ("basic", "cot"):
-        table = Table("twenty-questions", DECK, strategy, language, "guided", max_turns=2)
-        guided = guided_pattern(table, 1, language.file.guided_guess)
+        table = GAMES["twenty-questions"].table(DECK, language, strategy=strategy, moves="guided")
+        guided = guided_pattern(table, is_last=False)
         found[guided] = re.compile(guided).fullmatch
     return found
 

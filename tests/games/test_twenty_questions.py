@@ -138,7 +138,7 @@ def test_a_turn_is_two_calls_and_the_dialogue_grows_only_at_its_end(language):
     assert (len(asked), len(judge.engine.requests)) == (4, 4)
     assert all(asked[n + 1][: len(asked[n])] == asked[n] for n in range(3))
     assert asked[1][-1].text == file.answers["Maybe"]
-    assert [file.prompts.last_turn in each[-1].text for each in asked] == [False] * 3 + [True]
+    assert [file.prompts["last_turn"] in each[-1].text for each in asked] == [False] * 3 + [True]
     assert file.guess.strip() in asked[0][0].text
 
 

@@ -14,8 +14,8 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import bench
+from bench.inference.engines.local import batches, sampling
 from bench.inference.finding import find_model
-from bench.inference.local import batches, sampling
 from tests.commands import games
 from tests.random_models import TEMPLATE, make_adapter, make_model
 

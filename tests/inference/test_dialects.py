@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
-from bench.inference import endpoint
-from bench.inference.replies import read_word, split_reasoning
-from bench.inference.requests import Choose, Said
+from bench.inference.dispatch.replies import read_word, split_reasoning
+from bench.inference.dispatch.requests import Choose, Said
+from bench.inference.engines import endpoint
 from tests.commands import games, reported, rows
 from tests.scripted import sensible
 
@@ -329,7 +329,7 @@ values = st.recursive(
 
 @given(values, values, values, values)
 def test_whatever_a_reply_holds_it_is_text_or_is_tried_again(content, reasoning, ending, usage):
-    from bench.inference.completions import read_said
+    from bench.inference.engines.completions import read_said
 
     choice = reply(content, ending, reasoning=reasoning)
     try:

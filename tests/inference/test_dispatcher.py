@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
+from bench.cache import Cache
 from bench.errors import Failure, UserError
-from bench.inference.cache import Cache
-from bench.inference.constraints import first_tokens
-from bench.inference.replies import weigh
-from bench.inference.requests import Choose, Message, Picture, Say
+from bench.inference.dispatch.constraints import first_tokens
+from bench.inference.dispatch.replies import weigh
+from bench.inference.dispatch.requests import Choose, Message, Picture, Say
 from tests.scripted import scripted
 
 HELLO = Say((Message("user", "Hello"),), temperature=0.7, seed=1)

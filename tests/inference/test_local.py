@@ -3,28 +3,26 @@
 import asyncio
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
 from bench.decks.board import board_picture, portrait
 from bench.errors import UserError
+from bench.games.catalogue import GAMES
 from bench.games.dialogue import guided_pattern
 from bench.games.moves import read_move
-from bench.games.table import Table
-from bench.inference import replies
-from bench.inference.adapters import check_adapter
-from bench.inference.constraints import one_of
+from bench.inference.dispatch import replies
+from bench.inference.dispatch.requests import Choose, ContextFull, Message, Say
+from bench.inference.engines.local import batches
+from bench.inference.engines.local.forward import Forward
+from bench.inference.engines.local.loading import load
+from bench.inference.engines.local.prompts import split_at_picture, to_tensors
 from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
-from bench.inference.local import batches
-from bench.inference.local.forward import Forward
-from bench.inference.local.loading import load
-from bench.inference.local.prompts import split_at_picture, to_tensors
-from bench.inference.requests import Choose, ContextFull, Message, Say
+from bench.inference.models.adapters import check_adapter
 from bench.languages.language import language_names, load_language
 from tests.random_models import make_adapter, make_model
-from tests.scripted import CLASSIC
+from tests.scripted import CLASSIC, deck_of
 
 RULES = "You are the judge of a guessing game. A player asks a question about a secret. " * 3
 WORDS = ("Yes", "No", "Invalid", "End")
@@ -161,9 +159,10 @@ def test_an_adapter_that_would_be_applied_in_part_is_refused(folders, tmp_path):
 @pytest.mark.parametrize("language", language_names())
 def test_every_languages_guided_moves_compile_and_are_read_as_moves(folders, language):
     spoken = load_language(language)
-    table = Table("any", CLASSIC, "cot", spoken, "guided", max_turns=2)
-    first = guided_pattern(table, 1, spoken.file.guided_guess)
-    last = guided_pattern(replace(table, strategy="basic"), 2, one_of(["Nadia", "Omar"]))
+    table = GAMES["twenty-questions"].table(CLASSIC, spoken, strategy="cot", moves="guided")
+    first = guided_pattern(table, is_last=False)
+    listed = GAMES["guess-arena"].table(deck_of("Nadia", "Omar"), spoken, moves="guided")
+    last = guided_pattern(listed, is_last=True)
     requests = [say("Go", pattern=pattern, max_tokens=30) for pattern in (first, last)]
     [[reasoned, guessed]] = ask([folders("llama")], requests)
     assert reasoned.tokens > 0

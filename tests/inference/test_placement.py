@@ -3,8 +3,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.inference.gpus import Gpu
-from bench.inference.placement import ASLEEP, GIB, OVERHEAD, Need, place
+from bench.inference.placement.gpus import Gpu
+from bench.inference.placement.plan import ASLEEP, GIB, OVERHEAD, Need, place
 
 
 def cards(count, size):

@@ -4,8 +4,8 @@ import pytest
 from aiohttp import web
 
 import bench
-from bench.inference import providers
-from bench.inference.keys import find_key
+from bench.inference.models import providers
+from bench.inference.models.keys import find_key
 from tests.scripted import sensible
 from tests.stand_in import StandIn
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bench.decks.deck import Card
 from bench.errors import UserError
-from bench.judging.audit import check_probes, label_probes
+from bench.judging.audit import check_questions, read_labels
 from bench.judging.panel import Panel, majority
 from bench.judging.questions import about_name, tidy
 from bench.languages.language import load_language
@@ -84,7 +84,7 @@ def test_questions_that_differ_only_in_spacing_or_empty_case_are_one_question():
 
 
 def test_the_check_is_half_true_for_every_question_and_falls_back_on_the_default_deck():
-    subject, probes = check_probes(deck_of("a", "b"))
+    subject, probes = check_questions(deck_of("a", "b"))
     counts = Counter((probe.question, probe.truth) for probe in probes)
     assert (subject, len(probes)) == ("classic", 48)
     assert all(counts[question, "Yes"] == counts[question, "No"] > 0 for question in CLASSIC.facts)
@@ -95,8 +95,8 @@ def test_labels_are_read_as_people_save_them(tmp_path):
     path.write_text(
         "\ufeffMy labels\r\n\r\nAnswer;Secret;Question\r\nYES ;cat;Is it, well, alive?\r\n"
     )
-    [probe] = label_probes(path)
+    [probe] = read_labels(path)
     assert (probe.card.name, probe.question, probe.truth) == ("cat", "Is it, well, alive?", "Yes")
     path.write_text("secret,question,answer\ncat,Is it alive?,yes\ncat,Is it red?,often\n")
     with pytest.raises(UserError, match="line 3: the answer 'often'"):
-        label_probes(path)
+        read_labels(path)

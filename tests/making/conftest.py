@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bench.inference.requests import Said
+from bench.inference.dispatch.requests import Said
 
 
 class ScriptedWriter:

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from bench.errors import UserError
-from bench.inference.requests import Said
+from bench.inference.dispatch.requests import Said
 from bench.making.documents import building
-from bench.making.documents.building import Recipe, documents_deck
+from bench.making.documents.building import DocumentOptions, documents_deck
 from bench.making.documents.embedder import Embedder
 
-RECIPE = Recipe("battery manufacturing", 4, 2, 4, 0.35, 0.9, 0.85, 0)
+RECIPE = DocumentOptions("battery manufacturing", 4, 2, 4, 0.35, 0.9, 0.85, 0)
 MODEL = "unused@http://127.0.0.1/v1"
 NOTES = {
     "cells.md": "Battery manufacturing starts with the electrolyte. Two electrolytes are common. "

@@ -2,14 +2,14 @@ import pytest
 
 from bench.decks.deck import Card, Deck
 from bench.errors import Failure, UserError
-from bench.making.folder import drafts_in, publish
+from bench.making.folder import drafts_in, save_deck
 
 DECK = Deck("two", "terms", (Card("anode"), Card("cathode")))
 
 
 def make(out, deck=DECK):
     with drafts_in(out):
-        return publish(deck, out)
+        return save_deck(deck, out)
 
 
 def test_a_deck_is_never_overwritten(tmp_path):

@@ -13,13 +13,14 @@ import bench
 from bench.decks.loading import load_deck
 from bench.errors import UserError
 from bench.inference.fleet import open_models
-from bench.making.portraits import image_model, painted
-from bench.making.portraits.cast import Role
+from bench.making.portraits import generated as painted
+from bench.making.portraits import image_model
+from bench.making.portraits.characters import Character
+from bench.making.portraits.diffusion import GB, ImageSettings, choose_offload, paint, settings
+from bench.making.portraits.generated import PortraitOptions, generated_deck
 from bench.making.portraits.image_model import FLUX, check_fit, find_image_model, loaded
-from bench.making.portraits.painted import Commission, painted_deck
-from bench.making.portraits.painter import GB, Canvas, choose_offload, paint, settings
 from bench.making.portraits.plan import plan_people
-from bench.making.portraits.redrawing import best_takes, unconfirmed_traits
+from bench.making.portraits.redrawing import best_attempts, unconfirmed_traits
 from scripts.benchmarks.flux import TINY, random_flux
 
 JUDGE = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -94,8 +95,10 @@ def test_a_local_models_revision_follows_its_content(flux, tmp_path):
 def test_each_seed_paints_its_own_portrait_and_the_weights_are_freed(flux):
     with loaded(find_image_model(str(flux), 0), 0) as pipeline:
         weights = weakref.ref(pipeline.transformer)
-        assert settings(pipeline, Canvas())["num_inference_steps"] == 4
-        first, other, again, _ = paint(pipeline, [("a", n) for n in (1, 2, 1, 3)], Canvas(64), 0)
+        assert settings(pipeline, ImageSettings())["num_inference_steps"] == 4
+        first, other, again, _ = paint(
+            pipeline, [("a", n) for n in (1, 2, 1, 3)], ImageSettings(64), 0
+        )
     assert first.size == (64, 80)
     assert first.tobytes() == again.tobytes() != other.tobytes()
     assert weights() is None
@@ -105,8 +108,8 @@ def test_redraws_are_bounded_and_the_best_take_is_kept(tmp_path):
     person = plan_people(8, 0)[0]
     verdicts = iter([{"glasses", "beard"}, {"beard"}, {"glasses", "smile"}])
     questions = dict.fromkeys(("glasses", "beard", "smile"), "?")
-    (take,) = best_takes(
-        [Role(person, "Ana", "a prompt")],
+    (take,) = best_attempts(
+        [Character(person, "Ana", "a prompt")],
         questions,
         redraws=2,
         draw=lambda jobs: [tmp_path / str(seed) for _, seed in jobs],
@@ -133,8 +136,8 @@ def test_a_real_judge_catches_a_planted_wrong_trait_and_only_that_card_is_redraw
         async with open_models([JUDGE], engine="transformers", vision=True) as judges:
             return await unconfirmed_traits(judges, deck, cards)
 
-    takes = best_takes(
-        [Role(people[name], name, name) for name in ("Nadia", "Diego")],
+    takes = best_attempts(
+        [Character(people[name], name, name) for name in ("Nadia", "Diego")],
         {trait: classic.questions[trait] for trait in ("glasses", "beard")},
         redraws=2,
         draw=draw,
@@ -147,13 +150,15 @@ def test_a_real_judge_catches_a_planted_wrong_trait_and_only_that_card_is_redraw
 @pytest.fixture
 def order(flux, server):
     judges = [server.model("judge")]
-    return Commission(8, 0, "", WRITER, str(flux), judges, 1, Canvas(64), "transformers")
+    return PortraitOptions(
+        8, 0, "", WRITER, str(flux), judges, 1, ImageSettings(64), "transformers"
+    )
 
 
 @pytest.mark.real
 def test_a_judge_that_cannot_see_is_refused_before_any_work(order, tmp_path):
     with pytest.raises(UserError, match="SmolLM2-135M"):
-        painted_deck(tmp_path / "deck", replace(order, judges=[WRITER]))
+        generated_deck(tmp_path / "deck", replace(order, judges=[WRITER]))
     assert not (tmp_path / "deck").exists()
 
 
@@ -172,8 +177,8 @@ def test_the_whole_pipeline_resumes_and_writes_a_deck_that_plays(
 
     monkeypatch.setattr(painted, "paint", paint_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
-        painted_deck(out, order)
-    deck = painted_deck(out, order)
+        generated_deck(out, order)
+    deck = generated_deck(out, order)
 
     history = deck.provenance["portraits"]
     assert len(set(jobs_done)) == len(jobs_done) > 8  # redraws, and nothing painted twice

@@ -4,8 +4,8 @@ import pytest
 from pydantic import BaseModel
 
 from bench.errors import UserError
-from bench.inference.requests import ContextFull
-from bench.making.portraits.cast import write_cast
+from bench.inference.dispatch.requests import ContextFull
+from bench.making.portraits.characters import write_characters
 from bench.making.portraits.plan import plan_people
 from bench.making.writing import write_all, write_json
 
@@ -47,14 +47,14 @@ def test_too_short_a_context_is_the_users_to_fix(scripted):
 def test_a_written_name_is_used_once_and_only_if_it_is_a_name(scripted, written, used):
     people = plan_people(8, 0)
     writer = scripted(lambda _: {"name": written, "description": ""})
-    names = [role.name for role in asyncio.run(write_cast(writer, people, ""))]
+    names = [role.name for role in asyncio.run(write_characters(writer, people, ""))]
     assert names == used + [person.name for person in people[len(used) :]]
 
 
 def test_the_image_prompt_follows_the_plan_whatever_the_description_says(scripted):
     description = "A pilot in a hangar, wearing glasses and a hat, with a big beard."
     writer = scripted(lambda _: {"name": "Zuri", "description": description})
-    for role in asyncio.run(write_cast(writer, plan_people(24, 0), "the 1920s")):
+    for role in asyncio.run(write_characters(writer, plan_people(24, 0), "the 1920s")):
         look = role.person.look
         named = [word in role.prompt for word in ("glasses", "beard", " hat", "smiling")]
         assert named == [look.glasses, look.beard, look.hat, look.smile]

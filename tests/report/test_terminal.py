@@ -11,9 +11,9 @@ from bench.errors import UserError
 from bench.records import NO, YES, Audit, Vote
 from bench.report.audit import audit_json, print_audit
 from bench.report.replay import print_game_list, print_replay
-from bench.report.tables import print_results
+from bench.report.results import print_results
 from bench.scoring.results import score
-from tests.made_up import ARENA, NAMES, TWENTY, WHO, audit, game, played_run, run_of, turn
+from tests.made_up import ARENA, NAMES, TWENTY, WHO, audit, game, plan_of, played_run, run_of, turn
 
 LONG = "some-organisation/Vision-235B-A22B-FP8"
 
@@ -69,7 +69,7 @@ def test_names_and_replies_cannot_command_the_terminal_or_forge_a_line(screen):
         hostile, turns=[turn(question=hostile, reasoning=hostile, votes=(Vote(hostile, NO),))]
     )
     print_results(score(run_of([played])), full=True)
-    print_replay(played)
+    print_replay(played, plan_of(played.table).rules)
     print_game_list([played])
     text = screen()
     assert "\x1b" not in text
@@ -82,7 +82,7 @@ def test_a_replay_shows_the_votes_the_flips_and_the_fatal_turn(screen):
         turn(question="Hat?", votes=votes, board=NAMES[:3]),
         turn(board=NAMES[1:2], own_look=NO),
     ]
-    print_replay(game(outcome="wrong_guess", turns=moves))
+    print_replay(game(outcome="wrong_guess", turns=moves), plan_of(WHO).rules)
     first, second = screen().split(" 2. ")
     assert "ann: Yes 90%; bob: abstained" in first
     assert "Flipped the secret" not in first
@@ -124,7 +124,7 @@ def test_an_empty_audit_prints(screen):
 
 
 def test_reporting_imports_nothing_heavy():
-    code = "import sys, bench.report.page, bench.report.tables; print(*sys.modules)"
+    code = "import sys, bench.report.page, bench.report.results; print(*sys.modules)"
     root = Path(__file__).parents[2]
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root).split()
     assert not {"torch", "numpy", "scipy"} & set(loaded)

@@ -8,8 +8,8 @@ from aiohttp import web
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import bench
-from bench.inference.gpus import Gpu
-from bench.inference.placement import GIB
+from bench.inference.placement.gpus import Gpu
+from bench.inference.placement.plan import GIB
 from tests.commands import command
 from tests.scripted import sensible
 

@@ -9,8 +9,9 @@ import pytest
 
 import bench
 from bench.decks.loading import load_deck
+from bench.runs.options import Options
 from bench.runs.resolving import resolve, round_count
-from bench.runs.suites import Overall, load_suite, shipped_suites
+from bench.runs.suites import load_suite, shipped_suites
 from tests.commands import command, games, rows
 from tests.scripted import sensible
 
@@ -171,7 +172,7 @@ def test_the_papers_decks_load_unchanged_and_the_baselines_set_the_scale(outside
 
 @pytest.mark.parametrize("name", sorted(set(shipped_suites()) - {"cpu"}))
 def test_gpu_suites_play_whole_passes_with_judges_from_other_families(name):
-    manifest = resolve(load_suite(name), Overall()).manifest
+    manifest = resolve(load_suite(name), Options()).manifest
     assert len(manifest.suite.games) == 3
     for game in manifest.suite.games.values():
         families = [manifest.models[label].family for label in game.judges]
@@ -189,9 +190,9 @@ def test_a_suites_paths_are_relative_to_it_and_flags_override_it(tmp_path):
         'models = "baseline/blind"\nseed = 1\n[guess-arena]\ndecks = ["terms.txt"]\nseed = 2'
     )
     suite = load_suite("mine/s.toml")
-    [(game, settings)] = resolve(suite, Overall()).manifest.suite.games.items()
+    [(game, settings)] = resolve(suite, Options()).manifest.suite.games.items()
     assert (game, settings.decks, settings.seed) == ("guess-arena", ["terms"], 2)
-    assert resolve(suite, Overall(seed=0)).manifest.suite.games[game].seed == 0
+    assert resolve(suite, Options(seed=0)).manifest.suite.games[game].seed == 0
 
 
 def test_help_report_and_a_finished_run_load_no_torch(run):

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import bench
-from bench.inference import endpoint
+from bench.inference.engines import endpoint
 from tests.commands import eventually, games, start
 
 

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 import bench
-from bench.inference.gpus import Gpu
+from bench.inference.placement.gpus import Gpu
 from tests.commands import command, eventually, games, reported, rows, start
 from tests.scripted import sensible
 

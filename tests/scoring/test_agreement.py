@@ -1,7 +1,7 @@
 from pytest import approx
 
 from bench.records import INVALID, NO, YES, Audit, Item, Vote
-from bench.scoring.agreement import beats_a_coin, figures
+from bench.scoring.audit import beats_a_coin, figures
 
 
 def audit_of(*tallies):

@@ -6,7 +6,7 @@ from scipy import stats
 
 from bench.records import INVALID
 from bench.scoring import trueskill
-from bench.scoring.duels import Meeting, duel
+from bench.scoring.duels import HeadToHead, duel
 from bench.scoring.results import score
 from bench.scoring.summary import Finish
 from tests.made_up import game, run_of, turn
@@ -72,7 +72,9 @@ def test_a_pair_of_secrets_makes_four_mirrored_duels_and_an_odd_seat_none():
         game(model, 1, seat, turns=n) for model in turns for seat, n in enumerate(turns[model])
     ]
     # a's 3 turns meet b's 3, and the starter wins; a's 6 meet b's 5, and lose twice.
-    assert score(run_of(games)).tables[0].head_to_head == (Meeting("a", "b", 1, 0, 3, {"WIN": 4}),)
+    assert score(run_of(games)).tables[0].head_to_head == (
+        HeadToHead("a", "b", 1, 0, 3, {"WIN": 4}),
+    )
 
 
 def test_trueskill_gives_the_published_table():
@@ -94,7 +96,7 @@ def test_a_draw_pulls_ratings_together_as_numerical_integration_says():
 
 
 def test_scaling_down_a_mass_of_duels_keeps_the_ratings(monkeypatch):
-    meetings = [Meeting("a", "b", 15_000, 1_000, 4_000, {})]
+    meetings = [HeadToHead("a", "b", 15_000, 1_000, 4_000, {})]
     whole = trueskill.ratings(meetings, seed=0)
     monkeypatch.setattr(trueskill, "MAX_DUELS", 2_000)
     assert trueskill.ratings(meetings, seed=0) == approx(whole, abs=0.2)

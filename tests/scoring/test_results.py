@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from bench.errors import UserError
-from bench.records import INVALID, Entrant
+from bench.records import INVALID, ModelFacts
 from bench.scoring.results import score
 from tests.made_up import ARENA, TWENTY, WHO, game, played_run, run_of, turn
 
@@ -90,8 +90,8 @@ def test_temperature_zero_has_intervals_until_the_deck_is_dealt_again():
     run = run_of(plays("a", 6, TWENTY), temperature=0)
     assert "temperature 0" in score(run).tables[0].notes[0]
     assert score(run).tables[0].rows[0].interval is None
-    five_a_round = {name: replace(rules, secrets=5) for name, rules in run.rules.items()}
-    assert score(replace(run, rules=five_a_round)).tables[0].rows[0].interval is not None
+    five_a_round = {key: replace(plan, secrets=5) for key, plan in run.tables.items()}
+    assert score(replace(run, tables=five_a_round)).tables[0].rows[0].interval is not None
 
 
 @pytest.mark.parametrize(("judged", "rank"), [(19, "1"), (18, None)])
@@ -108,14 +108,14 @@ def test_judging_oneself_is_marked_and_costs_the_rank_only_in_guess_who(table, r
 
 
 def test_a_judge_is_known_by_its_weights_and_its_relatives_by_their_family():
-    entrants = {
-        "referee": Entrant("big", "qwen"),
-        "same": Entrant("big", "qwen"),
-        "cousin": Entrant("small", "qwen"),
-        "stranger": Entrant("other", ""),
+    models = {
+        "referee": ModelFacts("big", "qwen"),
+        "same": ModelFacts("big", "qwen"),
+        "cousin": ModelFacts("small", "qwen"),
+        "stranger": ModelFacts("other", ""),
     }
     games = plays("same") + plays("cousin") + plays("stranger")
-    table = table_of(games, judges=("referee",), entrants=entrants)
+    table = table_of(games, judges=("referee",), models=models)
     assert column(table, "self_judged") == {"same": True, "cousin": False, "stranger": False}
     assert column(table, "judges_family") == {"same": False, "cousin": True, "stranger": False}
     assert column(table, "rank") == {"same": None, "cousin": "1-2", "stranger": "1-2"}

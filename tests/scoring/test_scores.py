@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from bench.records import GUESS_ARENA, GUESS_WHO, TWENTY_QUESTIONS
+from bench.games.catalogue import GAMES
 from bench.scoring.scores import PaperScore, game_score, paper_score
+from tests.made_up import GUESS_ARENA, GUESS_WHO, TWENTY_QUESTIONS
 
 
 @pytest.mark.parametrize(
@@ -38,14 +39,17 @@ def test_solving_nothing_earns_a_paper_score_of_zero():
     ],
 )
 def test_a_solved_game_scores_par_over_turns_and_a_lost_one_nothing(game, cards, turns, score):
-    assert game_score(game, cards, True, turns) == score
-    assert game_score(game, cards, False, turns) == 0
+    par = GAMES[game].par and GAMES[game].par(cards)
+    assert game_score(par, True, turns) == score
+    assert game_score(par, False, turns) == 0
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.integers(2, 5000), st.integers(1, 5000))
 def test_a_slower_solve_never_scores_more_and_always_beats_a_loss(cards, turns):
-    fast, slow = (game_score(GUESS_WHO, cards, True, took) for took in (turns, turns + 1))
+    fast, slow = (
+        game_score(GAMES[GUESS_WHO].par(cards), True, took) for took in (turns, turns + 1)
+    )
     assert fast == min(1, math.ceil(math.log2(cards)) / turns)
     assert 0 < slow <= fast
     fast, slow = (paper_score(cards, 1, [took]).paper_score for took in (turns, turns + 1))

@@ -1,6 +1,5 @@
 """`deck documents`: read, retrieve, propose terms, sift them, sample cards, describe them."""
 
-import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,17 +8,18 @@ from typing import Annotated
 
 from pydantic import BaseModel, WithJsonSchema
 
+from bench.blocking import wait_for
 from bench.decks.deck import Card, Deck
 from bench.errors import UserError
-from bench.inference.dispatcher import Model
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import Said
 from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
-from bench.inference.requests import Said
 from bench.making.documents import terms
 from bench.making.documents.embedder import Embedder
 from bench.making.documents.reading import Document, find_documents, read_documents
 from bench.making.documents.units import Passage, Unit, cut, retrieve
-from bench.making.folder import drafts_in, publish
+from bench.making.folder import drafts_in, save_deck
 from bench.making.writing import prompt, write_all, write_json, write_text
 from bench.terminal import tell, warn
 
@@ -31,7 +31,7 @@ _SENTENCES = re.compile(r".*(?:[.!?](?=\s|$)|[。！？।])")
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class DocumentOptions:
     topic: str
     cards: int
     categories: int
@@ -72,7 +72,11 @@ class _Library:
 
 
 def documents_deck(
-    paths: Sequence[Path], out: Path, recipe: Recipe, model: str, engine: str | None = None
+    paths: Sequence[Path],
+    out: Path,
+    options: DocumentOptions,
+    model: str,
+    engine: str | None = None,
 ) -> Deck:
     files = find_documents(paths)
     find_model(model)
@@ -80,25 +84,25 @@ def documents_deck(
         documents = read_documents(files)
         embedder = Embedder()
         cuts = cut(documents, embedder.token_ends)
-        passages = retrieve(cuts, recipe.topic, recipe.passages, embedder.embed)
+        passages = retrieve(cuts, options.topic, options.passages, embedder.embed)
         library = _Library(documents, [unit for units in cuts for unit in units], passages)
         tell(
             f"Documents: {len(documents):,}. Units: {len(library.units):,}. "
             f"Passages retrieved: {len(passages):,}."
         )
-        return publish(asyncio.run(_write_deck(library, recipe, embedder, model, engine)), out)
+        return save_deck(wait_for(_write_deck(library, options, embedder, model, engine)), out)
 
 
 async def _write_deck(
-    library: _Library, recipe: Recipe, embedder: Embedder, model: str, engine: str | None
+    library: _Library, options: DocumentOptions, embedder: Embedder, model: str, engine: str | None
 ) -> Deck:
     async with open_models([model], engine=engine) as (writer,):
-        proposed = await _propose(writer, library.passages, recipe)
-        sample, evidence, kept = _sift(proposed, library, recipe, embedder)
+        proposed = await _propose(writer, library.passages, options)
+        sample, evidence, kept = _sift(proposed, library, options, embedder)
         cards = await write_all(
             "Describing cards",
             [
-                _card(writer, recipe.topic, term, category, evidence[term])
+                _card(writer, options.topic, term, category, evidence[term])
                 for category, members in sample.items()
                 for term in members
             ],
@@ -106,21 +110,21 @@ async def _write_deck(
         paragraphs = await write_all(
             "Writing the background",
             [
-                _paragraph(writer, recipe.topic, members[at : at + _TERMS_A_PARAGRAPH], evidence)
+                _paragraph(writer, options.topic, members[at : at + _TERMS_A_PARAGRAPH], evidence)
                 for members in sample.values()
                 for at in range(0, len(members), _TERMS_A_PARAGRAPH)
             ],
         )
         return Deck(
-            name=recipe.topic,
+            name=options.topic,
             kind="terms",
             cards=tuple(sorted(cards, key=lambda card: card.name.casefold())),
-            title=recipe.topic,
+            title=options.topic,
             credit=f"Model-labelled: written by {writer.label} from documents.",
             knowledge="\n\n".join(filter(None, paragraphs)),
             provenance={
                 "command": "deck documents",
-                **asdict(recipe),
+                **asdict(options),
                 "documents": [document.name for document in library.documents],
                 "model": writer.identity,
                 "embedder": embedder.identity,
@@ -129,14 +133,16 @@ async def _write_deck(
         )
 
 
-async def _propose(writer: Model, passages: Sequence[Passage], recipe: Recipe) -> list[str]:
+async def _propose(
+    writer: Model, passages: Sequence[Passage], options: DocumentOptions
+) -> list[str]:
     texts = (" ".join(unit.text for unit in passage) for passage in passages)
     prompts = [
-        prompt("documents/terms.jinja", topic=recipe.topic, passage=text, most=TERMS_A_PASSAGE)
+        prompt("documents/terms.jinja", topic=options.topic, passage=text, most=TERMS_A_PASSAGE)
         for text in texts
     ]
     replies = await write_all(
-        "Finding terms", [write_json(writer, text, KeyTerms, 120, recipe.seed) for text in prompts]
+        "Finding terms", [write_json(writer, text, KeyTerms, 120, options.seed) for text in prompts]
     )
     if not any(replies):
         raise UserError(f"{writer.label} wrote no readable list of terms. Use another --model.")
@@ -146,7 +152,7 @@ async def _propose(writer: Model, passages: Sequence[Passage], recipe: Recipe) -
 
 
 def _sift(
-    proposed: Sequence[str], library: _Library, recipe: Recipe, embedder: Embedder
+    proposed: Sequence[str], library: _Library, options: DocumentOptions, embedder: Embedder
 ) -> tuple[dict[str, list[str]], dict[str, list[Unit]], dict[str, int]]:
     """The cards' terms by category, each term's evidence, and how many each step kept."""
     kept = {"proposed": len(proposed)}
@@ -154,9 +160,9 @@ def _sift(
     def step(name: str, left: list[str], remedy: str = "") -> list[str]:
         kept[name] = len(left)
         tell(f"Terms {name}: {len(left):,}")
-        if len(left) < recipe.cards:
+        if len(left) < options.cards:
             raise UserError(
-                f"Too few terms: {len(left)} {name}, for {recipe.cards} cards. {remedy}, "
+                f"Too few terms: {len(left)} {name}, for {options.cards} cards. {remedy}, "
                 "raise --passages, add documents, or lower --cards."
             )
         return left
@@ -166,15 +172,17 @@ def _sift(
     retrieved = [unit for passage in library.passages for unit in passage]
     evidence = {term: terms.evidence(term, retrieved, library.units) for term in left}
     left = step("in the documents", [t for t in left if evidence[t]], "Use a stronger --model")
-    aim, *points = embedder.embed([recipe.topic, *left])
+    aim, *points = embedder.embed([options.topic, *left])
     vectors = dict(zip(left, points, strict=True))
-    left = [t for t in left if recipe.min_similarity <= vectors[t] @ aim <= recipe.max_similarity]
+    left = [t for t in left if options.min_similarity <= vectors[t] @ aim <= options.max_similarity]
     left = step("on the topic", left, "Lower --min-similarity, reword --topic")
-    left = terms.merge(left, vectors, recipe.merge_above)
+    left = terms.merge(left, vectors, options.merge_above)
     left = step("after merging", left, "Raise --merge-above")
-    left = step("specific enough", terms.specific(left, recipe.topic, library.units, recipe.cards))
-    categories = terms.categorise(left, vectors, recipe.categories, recipe.seed)
-    return terms.sample_evenly(categories, recipe.cards, recipe.seed), evidence, kept
+    left = step(
+        "specific enough", terms.specific(left, options.topic, library.units, options.cards)
+    )
+    categories = terms.categorise(left, vectors, options.categories, options.seed)
+    return terms.sample_evenly(categories, options.cards, options.seed), evidence, kept
 
 
 async def _card(writer: Model, topic: str, term: str, category: str, units: Sequence[Unit]) -> Card:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.inference.hub import hub_errors, hub_token
+from bench.inference.models.hub import hub_errors, hub_token
 
 EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FILES = ["*.json", "model.safetensors"]

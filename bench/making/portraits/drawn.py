@@ -11,7 +11,7 @@ from resvg_py import svg_to_bytes
 
 from bench.decks.deck import Card, Deck
 from bench.decks.pictures import PORTRAIT_SIDE
-from bench.making.folder import drafts_in, publish
+from bench.making.folder import drafts_in, save_deck
 from bench.making.portraits.plan import SKINS, Person, plan_people, questions_for
 
 CREDIT = (
@@ -61,7 +61,7 @@ def drawn_deck(out: Path, cards: int, seed: int) -> Deck:
             questions=questions_for(people),
             provenance=provenance,
         )
-        return publish(deck, out)
+        return save_deck(deck, out)
 
 
 def _options(person: Person) -> dict[str, object]:

@@ -14,8 +14,8 @@ import torch
 from huggingface_hub import errors, hf_hub_download, is_offline_mode, model_info
 
 from bench.errors import Failure, UserError
-from bench.inference.hub import Files, fingerprint, hub_errors, hub_token
-from bench.making.portraits.painter import GB, WORKING_MEMORY, place
+from bench.inference.models.hub import Files, fingerprint, hub_errors, hub_token
+from bench.making.portraits.diffusion import GB, WORKING_MEMORY, place
 from bench.terminal import tell
 
 MAX_CPU_BYTES = 8 * GB  # a larger model would take hours on a CPU

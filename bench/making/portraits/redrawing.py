@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.decks.deck import Card, Deck
-from bench.inference.dispatcher import Model
-from bench.judging.audit import examine, trait_probes
-from bench.making.portraits.cast import Role
+from bench.inference.dispatch.dispatcher import Model
+from bench.judging.audit import audit_judges, known_facts
+from bench.making.portraits.characters import Character
 from bench.terminal import tell
 
 
 @dataclass(frozen=True, slots=True)
-class Take:
+class Attempt:
     """One try at a card's portrait."""
 
-    role: Role
+    character: Character
     seed: int
     card: Card  # with the planned traits that have a question
     unconfirmed: frozenset[str] = frozenset()
@@ -26,35 +26,38 @@ class Take:
         return replace(self.card, traits=traits)
 
 
-def best_takes(
-    roles: Sequence[Role],
+def best_attempts(
+    characters: Sequence[Character],
     questions: Mapping[str, str],
     redraws: int,
     draw: Callable[[Sequence[tuple[str, int]]], Sequence[Path]],
     check: Callable[[Deck, Sequence[Card]], Sequence[frozenset[str]]],
-) -> list[Take]:
+) -> list[Attempt]:
     """Each role's take with the fewest unconfirmed traits, of at most 1 + `redraws`.
 
     `draw` paints (prompt, seed) pairs, and `check` gives what `unconfirmed_traits` gives.
     """
-    best: dict[Role, Take] = {}
-    waiting = list(roles)
-    for attempt in range(1 + redraws):
-        seeds = [role.person.seed + attempt for role in waiting]
-        images = draw([(role.prompt, seed) for role, seed in zip(waiting, seeds, strict=True)])
-        takes = {
-            role: Take(role, seed, _card(role, image, questions))
-            for role, seed, image in zip(waiting, seeds, images, strict=True)
+    best: dict[Character, Attempt] = {}
+    waiting = list(characters)
+    for number in range(1 + redraws):
+        seeds = [character.person.seed + number for character in waiting]
+        images = draw(
+            [(character.prompt, seed) for character, seed in zip(waiting, seeds, strict=True)]
+        )
+        attempts = {
+            character: Attempt(character, seed, _card(character, image, questions))
+            for character, seed, image in zip(waiting, seeds, images, strict=True)
         }
         # The whole deck, since it is the other cards that make "red hair?" a question for this one.
-        cards = tuple(take.card for take in (best | takes).values())
+        cards = tuple(attempt.card for attempt in (best | attempts).values())
         deck = Deck("the new portraits", "portraits", cards, questions=questions)
-        doubts = check(deck, [take.card for take in takes.values()])
-        for (role, take), unconfirmed in zip(takes.items(), doubts, strict=True):
-            if role not in best or len(unconfirmed) < len(best[role].unconfirmed):
-                best[role] = replace(take, unconfirmed=unconfirmed)
-        waiting = [role for role in roles if best[role].unconfirmed]
-        tell(f"Portraits with every trait confirmed: {len(roles) - len(waiting)} of {len(roles)}.")
+        doubts = check(deck, [attempt.card for attempt in attempts.values()])
+        for (character, attempt), unconfirmed in zip(attempts.items(), doubts, strict=True):
+            if character not in best or len(unconfirmed) < len(best[character].unconfirmed):
+                best[character] = replace(attempt, unconfirmed=unconfirmed)
+        waiting = [character for character in characters if best[character].unconfirmed]
+        confirmed = len(characters) - len(waiting)
+        tell(f"Portraits with every trait confirmed: {confirmed} of {len(characters)}.")
         if not waiting:
             break
     return list(best.values())
@@ -69,8 +72,8 @@ async def unconfirmed_traits(
         for trait, wording in deck.questions.items()
         for question in replace(deck, questions={trait: wording}).facts
     }
-    probes = [probe for probe in trait_probes(deck) if probe.card in cards]
-    audit = await examine(judges, probes, deck.name)
+    probes = [probe for probe in known_facts(deck) if probe.card in cards]
+    audit = await audit_judges(judges, probes, deck.name)
     wrong = [item for item in audit.items if item.answer != item.truth]
     return [
         frozenset(trait_of[item.question] for item in wrong if item.secret == card.name)
@@ -78,6 +81,6 @@ async def unconfirmed_traits(
     ]
 
 
-def _card(role: Role, image: Path, questions: Mapping[str, str]) -> Card:
-    planned = role.person.look.traits
-    return Card(role.name, image, traits={k: v for k, v in planned.items() if k in questions})
+def _card(character: Character, image: Path, questions: Mapping[str, str]) -> Card:
+    planned = character.person.look.traits
+    return Card(character.name, image, traits={k: v for k, v in planned.items() if k in questions})

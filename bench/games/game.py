@@ -1,0 +1,76 @@
+"""All that a game declares about itself."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from bench.decks.board import DRAWING
+from bench.decks.deck import Deck
+from bench.decks.loading import MAX_CARDS
+from bench.games.dialogue import text_opening
+from bench.games.hunt import Hunt
+from bench.games.table import Round, Table
+from bench.inference.dispatch.requests import ContextFull
+from bench.judging.questions import LOOK, REFEREE
+from bench.languages.language import ENGLISH, Language, load_language
+from bench.records import Outcome, Rules
+
+_FOR_OPEN_GUESSES = {"guided_guess": True, "patterns": {"alternatives", "comparison"}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game(Rules):
+    name: str
+    play: Callable[[Hunt], Awaitable[Outcome]]
+    # Its templates by name: in English alone, or as a function of the language.
+    prompts: Mapping[str, str] | Callable[[Language], Mapping[str, str]]
+    opening: Callable[[Table, Round], str] = text_opening  # the player's first prompt
+    max_turns: Callable[[int], int] = lambda cards: 20
+    par: Callable[[int], int] | None = None  # for a deck of that many cards
+    decks: tuple[str, ...] = ()  # played when none is named
+    deck_kinds: tuple[str, ...] = ()  # that are meant for it
+    deck_sizes: range = range(2, MAX_CARDS + 1)
+    strategies: tuple[str, ...] = ("basic",)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
+
+    @property
+    def is_translated(self) -> bool:
+        return callable(self.prompts)
+
+    def par_for(self, deck: Deck) -> int | None:
+        return self.par(len(deck.cards)) if self.par else None
+
+    def table(self, deck: Deck, language: Language, **settings: Any) -> Table:
+        """`settings` are other fields of a `Table`."""
+        usual: dict[str, Any] = {
+            "prompts": self.standard_prompts(language),
+            "max_turns": self.max_turns(len(deck.cards)),
+        }
+        return Table(self.name, self.rules, deck, language, **usual | settings)
+
+    def standard_prompts(self, language: Language) -> dict[str, str]:
+        """Its own, and those of the dialogue and the judges that it does not replace."""
+        own = self.prompts(language) if callable(self.prompts) else self.prompts
+        if self.vision:
+            shared = {"referee": REFEREE, "look": LOOK}
+        else:
+            names = ["reason_first"] if "cot" in self.strategies else []
+            shared = {name: language.file.prompts[name] for name in (*names, "last_turn", "judge")}
+        return {**own, **{name: text for name, text in shared.items() if name not in own}}
+
+    def words(self, language: Language) -> dict[str, Any]:
+        """What it takes from the language beside prompts. English patterns apply in every one."""
+        unused: dict[str, Any] = {"prompts": True} | (_FOR_OPEN_GUESSES if self.listed else {})
+        english = load_language(ENGLISH).file.model_dump(include={"patterns"}, exclude=unused)
+        own = {"drawing": DRAWING} if self.vision else language.file.model_dump(exclude=unused)
+        return {"english": english, **own}
+
+    async def play_out(self, hunt: Hunt) -> tuple[Outcome, bool]:
+        """The outcome, and whether the player lost by filling its own context."""
+        try:
+            return await self.play(hunt), False
+        except ContextFull:
+            return "out_of_turns", True

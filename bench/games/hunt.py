@@ -1,0 +1,83 @@
+"""One game in play: a player, its judges, and the secret that it has to find."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from bench.decks.deck import Card
+from bench.errors import UserError
+from bench.games.moves import QUESTION_MARKS, Move, read_move
+from bench.games.table import Round, Table
+from bench.inference.dispatch.dispatcher import Model
+from bench.inference.dispatch.requests import THINKING_TOKENS, ContextFull, Message, Picture, Say
+from bench.judging.panel import Panel, Verdict
+from bench.records import Turn
+
+MOVE_TOKENS = 100
+REASONING_TOKENS = 1024
+
+
+def token_budget(table: Table, always_thinks: bool) -> int:
+    if table.max_tokens:
+        return table.max_tokens
+    if table.thinking or always_thinks:
+        return THINKING_TOKENS
+    return REASONING_TOKENS if table.strategy == "cot" else MOVE_TOKENS
+
+
+@dataclass(eq=False, slots=True)
+class Hunt:
+    table: Table
+    round: Round
+    secret: Card
+    player: Model
+    judges: Panel
+    before_move: Callable[["Hunt"], None] = lambda hunt: None
+    # The game appends each as it is played, so that none is lost if the context fills.
+    turns: list[Turn] = field(default_factory=list)
+    moves: int = 0
+
+    async def move(
+        self,
+        messages: tuple[Message, ...],
+        picture: Picture | None = None,
+        pattern: str | None = None,
+    ) -> Move:
+        """Ask the player for its next move, and read it. `pattern` is for guided moves."""
+        self.before_move(self)
+        self.moves += 1
+        table = self.table
+        reasons = table.strategy == "cot"
+        request = Say(
+            messages,
+            picture,
+            max_tokens=token_budget(table, self.player.always_thinks),
+            temperature=table.temperature,
+            seed=self.round.seed_at(self.moves),
+            thinking=table.thinking,
+            pattern=pattern,
+            # Only the first question is read, so what follows it need not be written.
+            stop=() if reasons or pattern else QUESTION_MARKS,
+            group=f"{table.deck.name} {self.round.number}",
+            thinking_tokens=token_budget(table, always_thinks=True),
+        )
+        try:
+            said = await self.player.say(request)
+        except ContextFull as error:
+            if self.moves > 1:
+                raise
+            raise UserError(
+                f"The first prompt of {table.game} is too long for {self.player.label} ({error}). "
+                "Lower --max-tokens, or raise its context."
+            ) from None
+        move = read_move(said.text, table.language, said.cut_off, last=reasons)
+        aside = said.text.replace(move.text, "").strip() if reasons else ""
+        reasoning = "\n".join(filter(None, (said.reasoning, aside)))
+        return Move(move.kind, move.text, move.candidates, reasoning, said.tokens)
+
+    async def look_at(self, cards: Sequence[Card], question: str) -> dict[Card, str | None]:
+        """The player's own Yes or No for each card's picture."""
+        looks = [self.player.choose(self.table.for_own_look(card, question)) for card in cards]
+        return {card: (await look).word for card, look in zip(cards, looks, strict=True)}
+
+    async def ask_judges(self, card: Card, question: str) -> Verdict:
+        return await self.judges.rule(self.table.for_judge(card, question))

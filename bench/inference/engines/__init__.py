@@ -1,0 +1,1 @@
+"""What answers requests: transformers in process, vLLM, and other servers."""

@@ -1,0 +1,1 @@
+"""What a model is: its card, files, format and address."""

@@ -1,0 +1,167 @@
+"""Which games of a table may be compared, which models may be ranked, and why not the others."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in
+from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
+from bench.scoring.summary import Deal, Summary
+
+MAX_UNJUDGED = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """One model's games at one table."""
+
+    played: int
+    planned: int
+    whole_rounds: int  # from the first, with none missing
+
+
+@dataclass(frozen=True, slots=True)
+class TableGames:
+    key: TableKey
+    plan: TablePlan
+    cards: int
+    traits: Mapping[str, Mapping[str, Trait]]  # by card
+    games: Mapping[str, Sequence[Summary]]  # by model: those that count, in the order dealt
+    deals: tuple[Deal, ...]
+    left_out: Mapping[str, int]  # games on other deals, by model
+    self_judged: tuple[str, ...]
+    judges_kin: tuple[str, ...]  # players from the family of a judge
+    progress: Mapping[str, Progress]
+    rivals: tuple[str, ...] = ()  # the real models, if they share any deal
+    contenders: tuple[str, ...] = ()  # the rivals that may have a rank
+    independent: bool = False  # not if later rounds only repeat earlier ones, or it is unfinished
+    notes: tuple[str, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return all(each.played == each.planned for each in self.progress.values())
+
+
+def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]]) -> TableGames:
+    """Short games end first, and a server may fail on long ones, so only whole rounds count.
+
+    Which rounds are whole depends on how their games went, so an unfinished table compares nothing.
+    """
+    plan, deck = run.tables[key], run.decks[key.deck]
+    progress = {
+        model: _progress(played.get(model, ()), rounds, len(deck), plan.secrets)
+        for model, rounds in sorted(plan.rounds.items())
+    }
+    whole = {model: sorted(played[model], key=lambda game: game.deal) for model in sorted(played)}
+    for model in whole.keys() & progress.keys():
+        whole[model] = [game for game in whole[model] if game.round <= progress[model].whole_rounds]
+    games = {model: kept for model, kept in whole.items() if kept}
+    players = [model for model in games if not model.startswith(BASELINE)]
+    table = TableGames(
+        key=key,
+        plan=plan,
+        cards=len(deck),
+        traits={name: card.traits for name, card in deck.items()},
+        games=games,
+        deals=tuple(sorted({game.deal for kept in games.values() for game in kept})),
+        left_out={model: len(played[model]) - len(kept) for model, kept in games.items()},
+        self_judged=tuple(model for model in players if _judged_itself(run, plan.judges, model)),
+        judges_kin=tuple(model for model in players if _kin_of_a_judge(run, plan.judges, model)),
+        progress=progress,
+    )
+    if table.finished:
+        return _compared(table, players)
+    note = (
+        f"Unfinished: {sum(each.played for each in progress.values()):,} of "
+        f"{sum(each.planned for each in progress.values()):,} played. Each model is scored on its "
+        "unbroken first rounds alone, and none is compared or ranked. The command that began it "
+        "finishes it; a model that has no games can be left out of that."
+    )
+    return replace(table, notes=(note,))
+
+
+def _progress(games: Sequence[Summary], planned: int, cards: int, secrets: int) -> Progress:
+    def dealt(rounds: int) -> int:
+        return games_in(rounds, cards, secrets)
+
+    counts, whole = Counter(game.round for game in games), 0
+    while counts[whole + 1] == dealt(whole + 1) - dealt(whole):
+        whole += 1
+    rounds = max(planned, whole)
+    played = sum(count for number, count in counts.items() if number <= rounds)
+    return Progress(played, dealt(rounds), whole)
+
+
+def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
+    """Only the deals that all the players have played."""
+    plan = table.plan
+    dealt = [{game.deal for game in table.games[model]} for model in players or table.games]
+    shared = set.intersection(*dealt)
+    deals = shared or set.union(*dealt)
+    games = {m: [game for game in table.games[m] if game.deal in deals] for m in table.games}
+    extra = {m: table.left_out[m] + len(table.games[m]) - len(games[m]) for m in games}
+    left_out = {model: count for model, count in extra.items() if count}
+    rounds = {number for number, _ in deals}
+    first_pass = math.ceil(table.cards / plan.secrets)
+    independent = plan.temperature > 0 or max(rounds) <= first_pass
+    moves = [game.counts for model in players for game in games[model]]
+    unjudged = sum(each.unjudged for each in moves) / max(1, sum(each.moves for each in moves))
+    rivals = players if shared else []
+    barred: Sequence[str] = table.self_judged if plan.rules.vision else ()
+
+    notes = []
+    if players and not shared:
+        notes.append("The models share no deal, so they are not compared. Finish the run.")
+    if left_out:
+        counts = ", ".join(f"{count:,} of {model}" for model, count in left_out.items())
+        notes.append(f"Only the deals that all models played count. Games left out: {counts}.")
+    if not independent:
+        notes.append(
+            f"No intervals or ranks: at temperature 0, rounds after round {first_pass} only "
+            "repeat earlier games. Use a --temperature above 0."
+        )
+    elif len(rounds) < MIN_ROUNDS:
+        notes.append(
+            f"No intervals or ranks: they need {MIN_ROUNDS} rounds, and this table has "
+            f"{len(rounds)}. Raise --rounds."
+        )
+    if unjudged > MAX_UNJUDGED:
+        barred = players
+        notes.append(
+            f"No ranks: every judge abstained on {unjudged:.1%} of the moves, and the limit is "
+            f"{MAX_UNJUDGED:.0%}. Try another --judge."
+        )
+    if table.self_judged:
+        so = ", so not ranked: a model agrees with its own eyes" if plan.rules.vision else ""
+        notes.append(f"Self-judged{so} ({', '.join(table.self_judged)}).")
+    if kin := ", ".join(table.judges_kin):
+        notes.append(f"Of a judge's family, and may share its mistakes: {kin}.")
+    return replace(
+        table,
+        games={model: kept for model, kept in games.items() if kept},
+        deals=tuple(sorted(deals)),
+        left_out=left_out,
+        rivals=tuple(rivals),
+        contenders=tuple(model for model in rivals if model not in barred),
+        independent=independent,
+        notes=tuple(notes),
+    )
+
+
+def scores_of(games: Iterable[Summary]) -> Rounds:
+    return by_round((game.round, game.score) for game in games)
+
+
+def _judged_itself(run: Run, judges: Sequence[str], model: str) -> bool:
+    if tuple(judges) == ("self",):
+        return True
+    return {run.models[judge].weights for judge in judges} == {run.models[model].weights}
+
+
+def _kin_of_a_judge(run: Run, judges: Sequence[str], model: str) -> bool:
+    player = run.models[model]
+    others = [run.models[judge] for judge in judges if judge != "self"]
+    return bool(player.family) and any(
+        judge.family == player.family and judge.weights != player.weights for judge in others
+    )
