@@ -4,13 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bench.api import run
-    from bench.errors import Failure, UserError
-    from bench.runs.single_game import play_game
+    from bench.api import run as run
+    from bench.errors import Failure as Failure
+    from bench.errors import UserError as UserError
+    from bench.games.dialogue import Dialogue as Dialogue
+    from bench.games.game import Game as Game
+    from bench.games.hunt import Hunt as Hunt
+    from bench.games.turns import settle as settle
+    from bench.records import Outcome as Outcome
+    from bench.records import Turn as Turn
+    from bench.runs.single_game import play_game as play_game
 
-__all__ = ["Failure", "UserError", "play_game", "run"]
-
-_HOMES = {"run": "api", "play_game": "runs.single_game", "Failure": "errors", "UserError": "errors"}
+_HOMES = {
+    "run": "api",
+    "play_game": "runs.single_game",
+    "Failure": "errors",
+    "UserError": "errors",
+    # For writing a game.
+    "Game": "games.game",
+    "Hunt": "games.hunt",
+    "Dialogue": "games.dialogue",
+    "settle": "games.turns",
+    "Turn": "records",
+    "Outcome": "records",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -106,6 +106,35 @@ class Cache:
         for ending in ("", "-wal", "-shm"):
             Path(f"{self._path}{ending}").unlink(missing_ok=True)
         return True
+
+
+def describe_cache(path: Path) -> str:
+    [(replies,)] = _maintain(path, "SELECT count(*) FROM replies") or [(0,)]
+    files = (Path(f"{path}{ending}") for ending in ("", "-wal"))
+    size = sum(file.stat().st_size for file in files if file.is_file())
+    return f"{path}: {replies:,} replies, {size / 1e6:,.1f} MB"
+
+
+def clear_cache(path: Path) -> str:
+    """Through SQLite, so that a run which is using it comes to no harm."""
+    before = describe_cache(path)
+    _maintain(path, "DELETE FROM replies", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)")
+    return f"Cleared {before}"
+
+
+def _maintain(path: Path, *statements: str) -> list[tuple[int]]:
+    if not path.exists():
+        return []
+    if path.name == REPLIES:
+        Cache(path).close()  # which rebuilds a damaged one
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute("SELECT key, reply FROM replies LIMIT 0")  # or it is some other database
+            return [db.execute(statement).fetchall() for statement in statements][-1]
+    except sqlite3.Error as error:
+        if error.sqlite_errorname.startswith(_LOCKED):
+            raise Failure(f"Another process has locked {path}. Try again.") from None
+        raise UserError(f"{path} cannot be used as a cache of replies: {error}.") from None
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

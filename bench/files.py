@@ -42,6 +42,10 @@ def is_inside(path: Path, folder: Path) -> bool:
     return ordinary and real.is_relative_to(os.path.realpath(folder))
 
 
+def is_toml(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
 def read_text(path: Path) -> str:
     if path.suffix.lower() in _SPREADSHEETS:
         raise UserError(f"{path} is a spreadsheet: export it as CSV.")

@@ -50,6 +50,14 @@ class TableKey(NamedTuple):
     strategy: str
     language: str
     moves: str
+    prompts: str = ""  # a short hash, if they are not the standard ones
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {name: value for name, value in self._asdict().items() if value}
+
+    def marked(self, title: str) -> str:
+        return f"{title}, changed prompts {self.prompts}" if self.prompts else title
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +76,14 @@ class GameRecord:
     turns: tuple[Turn, ...]
     board: tuple[str, ...] | None = None  # every card, in this round's order
     context_full: bool = False  # out_of_turns because the player's own words filled its context
+    prompts: str = ""
+    figures: dict[str, float] = field(default_factory=dict)  # the game's own
 
     @property
     def table(self) -> TableKey:
-        return TableKey(self.game, self.deck, self.strategy, self.language, self.moves)
+        return TableKey(
+            self.game, self.deck, self.strategy, self.language, self.moves, self.prompts
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +140,7 @@ class Rules:
     board: bool = False  # the player flips cards, and wins when the secret alone is standing
     duels: bool = False  # two players' hunts are set against each other, for a rating
     paper_score: bool = False  # it also gets the GuessArena paper's score
+    figures: dict[str, str] = field(default_factory=dict)  # titles, by name; each is averaged
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +154,7 @@ class TablePlan:
     seed: int
     temperature: float
     rounds: dict[str, int]  # by model. Until each has played them, the table is unfinished.
+    with_system: set[str] = field(default_factory=set)  # the players that had a system prompt
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,6 +99,7 @@ def portraits(
     from bench.making.showing import announce
 
     if drawn:
+        require_extra("drawn", "dicebear", "dicebear_styles", "resvg_py")
         from bench.making.portraits.drawn import drawn_deck
 
         if theme or model or image_model or judge:

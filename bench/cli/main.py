@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from bench.cli import deck as deck_commands
-from bench.errors import Failure, UserError
+from bench.errors import Failure, UserError, unknown
 
 _SETTINGS: dict[str, Any] = {
     "add_completion": False,
@@ -113,6 +113,73 @@ def audit(
         print(audit_json(found).rstrip("\n"))
     else:
         print_audit(found)
+
+
+@app.command()
+def prompts(
+    game: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="Default: all shipped. Repeatable.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="Default: english. Repeatable.")
+    ] = None,
+) -> None:
+    """Print every prompt as TOML, to change and give to `run --prompts`."""
+    from bench.runs.changed_prompts import all_prompts
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(all_prompts(game or (), language or ()).encode())  # TOML is UTF-8
+
+
+@app.command("list")
+def list_(
+    what: Annotated[
+        str | None, Argument(metavar="[models|suites|games|runs]", help="Default: all of them.")
+    ] = None,
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where the runs are.")] = Path("runs"),
+) -> None:
+    """List the shipped models, suites and games, and the runs in a folder."""
+    from bench.cli.listing import LISTS, list_runs
+
+    for name, show in LISTS.items():
+        if what in (name, None):
+            show()
+    if what == "runs" or (what is None and folder.is_dir()):
+        list_runs(folder)
+    elif what and what not in LISTS:
+        if not Path(what).is_dir():
+            raise unknown("list", what, [*LISTS, "runs", "or a folder of runs"])
+        list_runs(Path(what))
+
+
+@app.command()
+def cache(
+    clear: Annotated[bool, Option("--clear", help="Forget all replies. Runs are kept.")] = False,
+    cache: Annotated[Path | None, Option(metavar="FILE", help="Default: the shared one.")] = None,
+) -> None:
+    """Show the size of the cache of replies, or clear it."""
+    from bench.cache import clear_cache, describe_cache, shared_cache_path
+    from bench.terminal import printable
+
+    path = (cache or shared_cache_path()).expanduser()
+    print(printable(clear_cache(path) if clear else describe_cache(path)))
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"guessbench {version('guessbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version, and stop.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -55,4 +55,5 @@ def guided_pattern(table: Table, is_last: bool) -> str | None:
 @lru_cache(maxsize=512)
 def _reminders(table: Table, is_last: bool) -> str:
     wanted = {"reason_first": table.strategy == "cot", "last_turn": is_last}
-    return "".join(f"\n{table.prompt(name)}" for name in wanted if wanted[name])
+    texts = (table.prompt(name) for name in wanted if wanted[name])
+    return "".join(f"\n{text}" for text in texts if text)

@@ -1,12 +1,13 @@
 """All that a game declares about itself."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from bench.decks.board import DRAWING
-from bench.decks.deck import Deck
-from bench.decks.loading import MAX_CARDS
+from bench.decks.deck import Card, Deck
+from bench.decks.loading import MAX_CARDS, check_names
+from bench.errors import UserError
 from bench.games.dialogue import text_opening
 from bench.games.hunt import Hunt
 from bench.games.table import Round, Table
@@ -15,6 +16,7 @@ from bench.judging.questions import LOOK, REFEREE
 from bench.languages.language import ENGLISH, Language, load_language
 from bench.records import Outcome, Rules
 
+MAX_TURNS = 1000
 _FOR_OPEN_GUESSES = {"guided_guess": True, "patterns": {"alternatives", "comparison"}}
 
 
@@ -25,29 +27,41 @@ class Game(Rules):
     # Its templates by name: in English alone, or as a function of the language.
     prompts: Mapping[str, str] | Callable[[Language], Mapping[str, str]]
     opening: Callable[[Table, Round], str] = text_opening  # the player's first prompt
-    max_turns: Callable[[int], int] = lambda cards: 20
-    par: Callable[[int], int] | None = None  # for a deck of that many cards
+    max_turns: int | Callable[[int], int] = 20  # or a function of the deck's size
+    par: int | Callable[[int], int] | None = None  # the same. Without one, any win scores 1.
+    cards: Mapping[str, str] = field(default_factory=dict)  # its own: descriptions, by name
     decks: tuple[str, ...] = ()  # played when none is named
     deck_kinds: tuple[str, ...] = ()  # that are meant for it
     deck_sizes: range = range(2, MAX_CARDS + 1)
     strategies: tuple[str, ...] = ("basic",)
+    code: str = ""  # the hash of its file, if it is from outside
 
     @property
     def rules(self) -> Rules:
-        return Rules(**{field.name: getattr(self, field.name) for field in fields(Rules)})
+        return Rules(**{each.name: getattr(self, each.name) for each in fields(Rules)})
 
     @property
     def is_translated(self) -> bool:
         return callable(self.prompts)
 
+    def own_decks(self) -> list[str | Deck]:
+        """What is played when no deck is named."""
+        if not (self.cards or self.decks):
+            raise UserError(f"{self.name} has no cards of its own. Name a deck with --deck.")
+        if not self.cards:
+            return [*self.decks]
+        cards = tuple(Card(name.strip(), description=text) for name, text in self.cards.items())
+        check_names([(f"card {n}", card.name) for n, card in enumerate(cards, 1)], self.name)
+        return [Deck(self.name, "list", cards), *self.decks]
+
     def par_for(self, deck: Deck) -> int | None:
-        return self.par(len(deck.cards)) if self.par else None
+        return None if self.par is None else self._turns("par", deck)
 
     def table(self, deck: Deck, language: Language, **settings: Any) -> Table:
         """`settings` are other fields of a `Table`."""
         usual: dict[str, Any] = {
             "prompts": self.standard_prompts(language),
-            "max_turns": self.max_turns(len(deck.cards)),
+            "max_turns": self._turns("max_turns", deck),
         }
         return Table(self.name, self.rules, deck, language, **usual | settings)
 
@@ -74,3 +88,10 @@ class Game(Rules):
             return await self.play(hunt), False
         except ContextFull:
             return "out_of_turns", True
+
+    def _turns(self, name: str, deck: Deck) -> int:
+        declared = getattr(self, name)
+        turns = declared(len(deck.cards)) if callable(declared) else declared
+        if type(turns) is not int or not 1 <= turns <= MAX_TURNS:
+            raise UserError(f"The {name} of {self.name} is {turns!r}, and not 1 to {MAX_TURNS:,}.")
+        return turns

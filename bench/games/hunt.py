@@ -31,9 +31,11 @@ class Hunt:
     secret: Card
     player: Model
     judges: Panel
+    system: str = ""  # for the player, and not for the same model as a judge
     before_move: Callable[["Hunt"], None] = lambda hunt: None
     # The game appends each as it is played, so that none is lost if the context fills.
     turns: list[Turn] = field(default_factory=list)
+    figures: dict[str, float] = field(default_factory=dict)
     moves: int = 0
 
     async def move(
@@ -46,6 +48,8 @@ class Hunt:
         self.before_move(self)
         self.moves += 1
         table = self.table
+        if self.moves > table.max_turns:
+            raise RuntimeError(f"it asks for more moves than its {table.max_turns} turns")
         reasons = table.strategy == "cot"
         request = Say(
             messages,
@@ -59,6 +63,7 @@ class Hunt:
             stop=() if reasons or pattern else QUESTION_MARKS,
             group=f"{table.deck.name} {self.round.number}",
             thinking_tokens=token_budget(table, always_thinks=True),
+            system=self.system,
         )
         try:
             said = await self.player.say(request)
@@ -72,11 +77,14 @@ class Hunt:
         move = read_move(said.text, table.language, said.cut_off, last=reasons)
         aside = said.text.replace(move.text, "").strip() if reasons else ""
         reasoning = "\n".join(filter(None, (said.reasoning, aside)))
-        return Move(move.kind, move.text, move.candidates, reasoning, said.tokens)
+        return Move(move.kind, move.text, move.candidates, said.text, reasoning, said.tokens)
 
     async def look_at(self, cards: Sequence[Card], question: str) -> dict[Card, str | None]:
         """The player's own Yes or No for each card's picture."""
-        looks = [self.player.choose(self.table.for_own_look(card, question)) for card in cards]
+        looks = [
+            self.player.choose(self.table.for_own_look(card, question, self.system))
+            for card in cards
+        ]
         return {card: (await look).word for card, look in zip(cards, looks, strict=True)}
 
     async def ask_judges(self, card: Card, question: str) -> Verdict:

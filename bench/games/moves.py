@@ -26,6 +26,7 @@ class Move:
     kind: MoveKind  # "guess" only if it was labelled as one
     text: str
     candidates: tuple[str, ...] = ()  # what it guesses, if its form is that of a plain guess
+    said: str = ""  # the whole reply
     reasoning: str = ""
     tokens: int = 0
 

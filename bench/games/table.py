@@ -31,11 +31,19 @@ class Table:
     temperature: float = 0.7
     max_tokens: int | None = None  # None: enough for the strategy and the model
     thinking: bool = False
+    changed_prompts: str = ""  # a short hash, if they are not the standard ones
     judge_temperature: float = 0.0  # for a judge that gives only text
 
     @cached_property
     def key(self) -> TableKey:
-        return TableKey(self.game, self.deck.name, self.strategy, self.language.name, self.moves)
+        return TableKey(
+            self.game,
+            self.deck.name,
+            self.strategy,
+            self.language.name,
+            self.moves,
+            self.changed_prompts,
+        )
 
     @cached_property
     def names(self) -> Names:
@@ -51,8 +59,9 @@ class Table:
         template, maybe = self.prompts["judge"], self.rules.maybe
         return about_name(card, question, self.language, template, maybe, self.judge_temperature)
 
-    def for_own_look(self, card: Card, question: str) -> Choose:
-        return own_look(card, question, bool(self.names.mentioned(question)), self.prompts["look"])
+    def for_own_look(self, card: Card, question: str, system: str = "") -> Choose:
+        named = bool(self.names.mentioned(question))
+        return own_look(card, question, named, self.prompts["look"], system)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,10 +25,12 @@ def about_portrait(
     return Choose(_prompt(template, question, card.name if named else ""), VERDICTS, portrait(card))
 
 
-def own_look(card: Card, question: str, named: bool = False, template: str = LOOK) -> Choose:
+def own_look(
+    card: Card, question: str, named: bool = False, template: str = LOOK, system: str = ""
+) -> Choose:
     """For a player, who answers its own question about one card."""
     prompt = _prompt(template, question, card.name if named else "")
-    return Choose(prompt, (YES, NO), portrait(card))
+    return Choose(prompt, (YES, NO), portrait(card), system=system)
 
 
 @lru_cache(maxsize=16_384)

@@ -1,9 +1,13 @@
 """A language's prompts, answer words and patterns. `english.toml` explains each key."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from bench.errors import unknown
 from bench.files import Strict, read_toml, validate
@@ -22,12 +26,12 @@ class _Patterns(Strict):
     question: str
     give_up: str
     refusal: str
-    foul: list[str]
+    foul: Annotated[list[str], Field(min_length=1)]
     alternatives: str
     comparison: str
 
 
-class _File(Strict):
+class LanguageFile(Strict):
     answers: dict[str, str]
     spellings: dict[str, list[str]]
     guess: str
@@ -40,7 +44,7 @@ class _File(Strict):
 @dataclass(frozen=True, eq=False)
 class Language:
     name: str
-    file: _File
+    file: LanguageFile
     spellings: tuple[tuple[str, str], ...]
     guess_label: re.Pattern[str]
     question_label: re.Pattern[str]
@@ -60,16 +64,21 @@ def language_names() -> list[str]:
 
 @cache
 def load_language(name: str) -> Language:
-    """Models fall back on English in any game, so its patterns are understood in every language."""
     if name not in language_names():
-        raise unknown("language", name, language_names())
-    file = _read(name)
+        raise unknown("language", name, [*language_names(), "or a TOML file"])
+    return compile_language(name, _read(name))
+
+
+def compile_language(
+    name: str, file: LanguageFile, compile_: Callable[[str, int], re.Pattern[str]] = re.compile
+) -> Language:
+    """Models fall back on English in any game, so its patterns are understood in every language."""
     both = [file.patterns] if name == ENGLISH else [file.patterns, _read(ENGLISH).patterns]
 
     def either(key: str, form: str = "{}") -> re.Pattern[str]:
         found = (getattr(patterns, key) for patterns in both)
         joined = "|".join(each if isinstance(each, str) else "|".join(each) for each in found)
-        return re.compile(form.format(f"(?:{joined})"), re.IGNORECASE)
+        return compile_(form.format(f"(?:{joined})"), re.IGNORECASE)
 
     label = r"{}[\s*_#\d]*[:：][\s*_]*"
     return Language(
@@ -79,7 +88,7 @@ def load_language(name: str) -> Language:
         guess_label=either("guess_label", label),
         question_label=either("question_label", label),
         guesses=tuple(
-            re.compile(rf"(?:(?:{each.lead_in})\W++){{0,{_MAX_LEAD_INS}}}(?:{form})")
+            compile_(rf"(?:(?:{each.lead_in})\W++){{0,{_MAX_LEAD_INS}}}(?:{form})", 0)
             for each in both
             for form in each.guesses
         ),
@@ -94,6 +103,6 @@ def load_language(name: str) -> Language:
 
 
 @cache
-def _read(name: str) -> _File:
+def _read(name: str) -> LanguageFile:
     path = _FOLDER / f"{name}.toml"
-    return validate(_File, read_toml(path), path)
+    return validate(LanguageFile, read_toml(path), path)

@@ -50,7 +50,7 @@ def as_dict(results: Results) -> dict[str, Any]:
 def _keyed(record: Any, **more: Any) -> dict[str, Any]:
     fields = line_of(record, **more)
     del fields["rules"]
-    return {**fields.pop("key")._asdict(), **fields}
+    return {**fields.pop("key").columns, **fields}
 
 
 def _table(table: Leaderboard) -> Line:
@@ -63,6 +63,8 @@ def _table(table: Leaderboard) -> Line:
 def _row(row: Row, duels: bool) -> Line:
     fields = line_of(row, **(line_of(row.paper) if row.paper else {}))
     del fields["paper"]
+    if not row.figures:
+        del fields["figures"]
     if not duels:
         del fields["rating"]
     return fields
@@ -81,7 +83,7 @@ def _csv(tables: Sequence[Sheet]) -> str:
 def _cells(sheet: Sheet, line: Line) -> Iterator[tuple[str, object]]:
     values = {**sheet.about, **{column.key: line.get(column.key) for column in sheet.columns}}
     for name, value in values.items():
-        if name.endswith("interval"):
+        if name.endswith("interval") and not name.startswith("figure_"):
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif name == "rank":  # a spreadsheet would read "1-2" as a date
             ends = value.split("-") if value else [None]

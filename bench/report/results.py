@@ -63,7 +63,13 @@ def leaderboard(table: Leaderboard) -> Sheet:
     if table.rules.paper_score:
         columns += [_PAPER, *(Column(part, part, show.hundredths) for part in "EFK")]
         notes += [_PAPER_NOTE]
-    lines = [line_of(row, **(line_of(row.paper) if row.paper else {})) for row in table.rows]
+    titles = table.rules.figures.items()
+    columns += [Column(f"figure_{name}", title, show.hundredths) for name, title in titles]
+    lines = [
+        line_of(row, **(line_of(row.paper) if row.paper else {}))
+        | {f"figure_{name}": mean for name, mean in row.figures.items()}
+        for row in table.rows
+    ]
     if not table.finished:
         columns = [replace(_GAMES, title="Scored") if each is _GAMES else each for each in columns]
         columns += [
@@ -75,7 +81,7 @@ def leaderboard(table: Leaderboard) -> Sheet:
             for model in sorted(table.progress, key=lambda model: model.startswith(BASELINE))
         ]
     return Sheet(
-        table_name(table.key, table.rules), columns, lines, notes, table.key._asdict(), table.notes
+        table_name(table.key, table.rules), columns, lines, notes, table.key.columns, table.notes
     )
 
 
@@ -182,7 +188,7 @@ def average(found: Average) -> Sheet:
         notes += [f"Left out, for want of some decks: {', '.join(found.left_out)}."]
     if found.rules.paper_score:
         notes += [_PAPER_NOTE]
-    return Sheet(table_name(found.key, found.rules), columns, lines, notes, found.key._asdict())
+    return Sheet(table_name(found.key, found.rules), columns, lines, notes, found.key.columns)
 
 
 def gains(found: Sequence[Gain], by_deck: bool) -> Iterator[Sheet]:
@@ -232,7 +238,7 @@ def breakdown(found: Breakdown) -> Sheet:
         notes += [f"Intervals and ranks need games from {MIN_ROUNDS} independent rounds."]
     title = f"{table_name(found.key, found.rules)}, by {found.by}"
     lines = [line_of(row) for row in found.rows]
-    return Sheet(title, columns, lines, notes, found.key._asdict() | {"by": found.by})
+    return Sheet(title, columns, lines, notes, found.key.columns | {"by": found.by})
 
 
 def splits(results: Results) -> Sheet:

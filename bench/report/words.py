@@ -55,12 +55,12 @@ _KINDS: Mapping[MoveKind, str] = {
 def table_name(key: TableKey, rules: Rules) -> str:
     """The game and the deck, then whatever differs from the defaults."""
     parts = [
-        "all decks" if key.deck == ALL else key.deck,
+        "all decks" if key.deck == ALL else "" if key.deck == key.game else key.deck,
         key.strategy if key.strategy != "basic" else "",
         key.language if key.language not in ("english", ALL) else "",
         f"{key.moves} moves" if key.moves != "free" else "",
     ]
-    return f"{rules.title}: {', '.join(filter(None, parts))}"
+    return key.marked(": ".join(filter(None, (rules.title, ", ".join(filter(None, parts))))))
 
 
 def vote_words(vote: Vote) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from bench.games.table import Table
 from bench.inference.dispatch.dispatcher import Model
@@ -14,7 +15,7 @@ from bench.judging.audit import (
 )
 from bench.languages.language import ENGLISH, load_language
 from bench.records import Audit
-from bench.runs.resolving import Setup
+from bench.runs.setup import Setup
 
 
 def questions_for(table: Table) -> tuple[str, list[Labelled]]:
@@ -25,17 +26,19 @@ def questions_for(table: Table) -> tuple[str, list[Labelled]]:
 
 
 async def check_judges(judges: Sequence[Model], table: Table, setup: Setup) -> Audit:
-    """In English, which the questions are in."""
+    """In English, which the questions are in, unless the prompts are the user's own."""
     subject, questions = questions_for(table)
-    english = setup.games[table.game].table(table.deck, load_language(ENGLISH))
-    return await audit_judges(judges, questions, subject, english.for_judge)
+    if not table.changed_prompts:
+        table = setup.games[table.game].table(table.deck, load_language(ENGLISH))
+    return await audit_judges(judges, questions, table.key.marked(subject), table.for_judge)
 
 
-async def check_eyes(player: Model, label: str, table: Table) -> Audit | None:
+async def check_eyes(player: Model, label: str, table: Table, setup: Setup) -> Audit | None:
     """How well it sees the deck's traits, if enough are known. Its games need the same looks."""
     subject, questions = questions_for(table)
     if subject != table.deck.name:
         return None
-    audit = await audit_judges([player], questions, subject, table.for_own_look, quiet=True)
+    look = partial(table.for_own_look, system=setup.manifest.system_of(label, table.game))
+    audit = await audit_judges([player], questions, table.key.marked(subject), look, quiet=True)
     items = (replace(item, votes=(replace(item.votes[0], judge=label),)) for item in audit.items)
     return replace(audit, role="player", items=tuple(items))

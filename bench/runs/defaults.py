@@ -6,8 +6,9 @@ from pathlib import Path
 from bench.errors import UserError
 from bench.runs.folder import Folder
 from bench.runs.options import Options
-from bench.runs.resolving import Setup, resolve
+from bench.runs.resolving import resolve
 from bench.runs.schedule import Schedule
+from bench.runs.setup import Setup
 from bench.runs.suites import BY_SIZE, load_suite, suite_for_this_machine
 
 _RUNS = Path("runs")

@@ -9,8 +9,8 @@ from bench.inference.engines.vllm_executable import find_vllm
 from bench.inference.models.addresses import shown
 from bench.inference.placement.deployment import Deployment, facts_of
 from bench.inference.placement.plan import GIB
-from bench.runs.resolving import round_count
 from bench.runs.schedule import Schedule
+from bench.runs.setup import round_count
 
 
 def describe(schedule: Schedule, deployment: Deployment, folder: Path) -> str:
@@ -33,8 +33,9 @@ def _games(schedule: Schedule) -> Iterator[str]:
     setup = schedule.setup
     for table in setup.tables:
         settings = setup.settings(table)
+        name = table.key.marked(", ".join(table.key[:-1]))
         yield (
-            f"{', '.join(table.key)}: {setup.games_at(table):,} games a model in "
+            f"{name}: {setup.games_at(table):,} games a model in "
             f"{round_count(settings, table.deck)} rounds, up to {table.max_turns} turns of "
             f"{token_budget(table, always_thinks=False)} tokens"
         )

@@ -17,7 +17,7 @@ from bench.files import is_inside, write_atomically
 from bench.games.catalogue import GAMES
 from bench.records import Audit, GameRecord, Sitting
 from bench.runs.manifest import FILE, Manifest, read_manifest
-from bench.runs.resolving import set_tables
+from bench.runs.setup import set_up
 
 GAMES_FILE, CHECKS_FILE, SITTINGS_FILE = "games.jsonl", "checks.jsonl", "sittings.jsonl"
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
@@ -46,7 +46,7 @@ class Folder:
         if manifest.rules:
             return manifest
         # Format 1 knew only the shipped games, and left their rules to them.
-        whole = set_tables(manifest, {name: self.deck(name) for name in manifest.decks}, GAMES)
+        whole = set_up(manifest, {name: self.deck(name) for name in manifest.decks}, GAMES)
         return whole.manifest.model_copy(update={"prompts": manifest.prompts})
 
     @property

@@ -18,7 +18,9 @@ from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
 from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.gpus import find_gpus
+from bench.languages.language import LanguageFile, language_names
 from bench.records import Rules, TableKey
+from bench.runs.changed_prompts import Changes
 from bench.runs.options import GameOptions, RoundCount
 
 RUN_FORMAT = 2  # format 1 lacks rules, tables, sittings, signatures and rounds by model
@@ -33,6 +35,7 @@ class GameSettings(GameOptions):
     """Here models and judges are labels, and decks are in the run's folder."""
 
     rounds_by_model: dict[str, RoundCount] = {}  # of those last asked for another number
+    systems: dict[str, str] = {}  # what --system gave each player
 
 
 class TableEntry(Strict):
@@ -69,6 +72,9 @@ class Manifest(Strict):
     prompts: dict[str, str]  # hashes, by game and language
     rules: dict[str, Rules] = {}  # by game
     tables: list[TableEntry] = []
+    code: dict[str, str] = {}  # hashes of the files of games from outside
+    changed_prompts: Changes = {}
+    languages: dict[str, LanguageFile] = {}  # those from the user's own files
     versions: dict[str, str] = {}  # this and the next are the first sitting's
     hardware: dict[str, Any] = {}
     sittings: list[Machine] = []
@@ -79,12 +85,14 @@ class Manifest(Strict):
         known = {
             "game": set(self.rules or GAMES),
             "deck": set(self.decks),
-            "model": {*self.models, *BASELINES},
+            "model": {*self.models, *BASELINES, SELF},
+            "language": {*self.languages, *language_names()},
         }
         for name, game in self.suite.games.items():
             used = {"game": [name], "deck": game.decks, "model": game.models + game.judges}
+            used["language"] = game.languages
             for kind, names in used.items():
-                if strays := set(names) - known[kind] - ({SELF} if kind == "model" else set()):
+                if strays := set(names) - known[kind]:
                     raise ValueError(f"it names the {kind} {min(strays)!r}, which it does not hold")
             if not (game.decks and game.models) or SELF in game.models:
                 raise ValueError(f"{name} has no decks, or no players")
@@ -99,6 +107,10 @@ class Manifest(Strict):
     @property
     def machines(self) -> list[Machine]:
         return self.sittings or [Machine(versions=self.versions, hardware=self.hardware)]
+
+    def system_of(self, player: str, game: str) -> str:
+        own = self.models[player].card.system if player in self.models else ""
+        return own or self.suite.games[game].systems.get(player, "")
 
     def with_sitting(self, machine: Machine) -> "Manifest":
         sittings = [*self.machines, machine] if self.versions else [machine]
@@ -120,13 +132,15 @@ class Manifest(Strict):
 
     def shared(self, tables: bool = True) -> dict[str, Any]:
         """The settings that games must agree in. Without `tables`, not which tables there are."""
-        free = {"models", "rounds", "rounds_by_model"} | (set() if tables else _LISTS)
+        free = {"models", "rounds", "rounds_by_model", "systems"} | (set() if tables else _LISTS)
         games = {name: game.model_dump(exclude=free) for name, game in self.suite.games.items()}
+        marks = sorted({table.key.prompts for table in self.tables} - {""})
         return {
-            **({"games": sorted(games)} if tables else {}),
+            **({"games": sorted(games), "changed prompts": marks} if tables else {}),
             "engine": self.suite.engine,
             "batch_invariant": self.suite.batch_invariant,
-            **games,
+            "": games,
+            "the code of": self.code,
             "deck": self.decks,
             "prompts": self.prompts,
         }
@@ -147,10 +161,21 @@ def differences(old: Manifest, new: Manifest, tables: bool = True) -> list[str]:
         if changes := list(compare(was, now)):
             local = new.models[label].kind == "folder" and before["revision"] != after["revision"]
             found.append(f"the {'weights of' if local else 'model'} {label}: {changes[0]}")
+        if change := _system_change(old, new, label):
+            found.append(f"the system prompt of {label} {change}")
         first, second = (each.models[label].signature for each in (old, new))
         if first and second and not changes and (change := first.change(second)):
             found.append(f"the weights of {label}: {change}")
     return found
+
+
+def _system_change(old: Manifest, new: Manifest, label: str) -> str | None:
+    pairs = [(old.models[label].card.system, new.models[label].card.system)]
+    for name in old.suite.games.keys() & new.suite.games.keys():
+        if all(label in each.suite.games[name].models for each in (old, new)):
+            pairs.append((old.system_of(label, name), new.system_of(label, name)))
+    changes = (f"was {a[:60]!r}, and is now {b[:60]!r}" for a, b in pairs if a != b)
+    return next(changes, None)
 
 
 def compare(old: Mapping[str, Any], new: Mapping[str, Any], path: str = "") -> Iterator[str]:
@@ -158,7 +183,7 @@ def compare(old: Mapping[str, Any], new: Mapping[str, Any], path: str = "") -> I
         before, after = old[key], new[key]
         nested = isinstance(before, dict) and isinstance(after, dict)
         if nested and not key.endswith("options"):
-            yield from compare(before, after, f"{path}{key} ")
+            yield from compare(before, after, f"{path}{key} ".lstrip())
         elif before != after:
             yield f"{path}{key} was {_brief(before)}, and is now {_brief(after)}"
 

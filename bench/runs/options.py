@@ -55,7 +55,7 @@ class GameOptions(Strict):
     judges: Annotated[_Names, Flag("M|self", "A judge; several vote.")] = []
     decks: Annotated[_Names, Flag("NAME|PATH", "A deck, or a plain list.")] = []
     strategies: Annotated[_Words, Flag("NAME", "basic, cot or knowledge.")] = []
-    languages: Annotated[_Words, Flag("NAME", "For text games. Default: the deck's.")] = []
+    languages: Annotated[_Names, Flag("NAME|FILE", "For text games. Default: the deck's.")] = []
     rounds: Annotated[RoundCount, Flag("N", "Default: whole passes, 10 or more.")] = None
     secrets: Annotated[_UpTo1000, Flag("N", "Games in a round. Default: 8.")] = 8
     seed: Annotated[int, Flag("N", "Decides deals and sampling. Default: 0.")] = 0
@@ -79,12 +79,14 @@ class Section(GameOptions):
     """A game's section of a suite."""
 
     knowledge: Annotated[_Path, Flag("FILE", "Background text.")] = None
+    system: Annotated[str, Field(max_length=100_000), Flag("TEXT", "For the players.")] = ""
 
 
 class SuiteOptions(Section):
     """The top of a suite."""
 
-    games: Annotated[_Words, Flag("NAME", "A game; `list games` names them.")] = []
+    games: Annotated[_Names, Flag("NAME|FILE", "One of `list games`, or your own.")] = []
+    prompts: Annotated[_Path, Flag("FILE", "Changed prompts, as `prompts` prints them.")] = None
     engine: Annotated[
         str | None, BeforeValidator(_folded), Flag("vllm|transformers", "For models we load.")
     ] = None

@@ -12,7 +12,7 @@ from bench.games.catalogue import GAMES
 from bench.records import CardFacts, GameRecord, ModelFacts, Run, TableKey, TablePlan
 from bench.runs.folder import Folder
 from bench.runs.manifest import differences
-from bench.runs.resolving import round_count
+from bench.runs.setup import round_count
 
 _THUMBNAIL_SIDE = 200
 
@@ -48,9 +48,12 @@ def load_run(paths: Sequence[Path]) -> Run:
             plan = TablePlan(
                 rules, table.par, judges, game.secrets, game.seed, game.temperature, {}
             )
-            rounds = tables.setdefault(table.key, plan).rounds
+            plan = tables.setdefault(table.key, plan)
             for model in game.models:
-                rounds[model] = max(rounds.get(model, 0), round_count(game, deck, model))
+                rounds = round_count(game, deck, model)
+                plan.rounds[model] = max(plan.rounds.get(model, 0), rounds)
+                if manifest.system_of(model, table.key.game):
+                    plan.with_system.add(model)
     order = {name: place for place, name in enumerate(GAMES)}
     keys = sorted(tables, key=lambda key: (order.get(key.game, len(order)), key))
     # A check that was repeated, on resuming or in another folder, replaces the earlier one.

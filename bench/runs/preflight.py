@@ -44,7 +44,8 @@ def plan_deployment(schedule: Schedule, options: SuiteOptions) -> Deployment:
     )
     for player, table in seats:
         opening = setup.games[table.game].opening(table, next(setup.rounds(table)))
-        _check_context(player, deployment.context(player), table, opening)
+        system = setup.manifest.system_of(player.label, table.game)
+        _check_context(player, deployment.context(player), table, system + opening)
     deployment.check()
     return deployment
 

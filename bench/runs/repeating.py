@@ -13,8 +13,9 @@ from bench.inference.models.spec import HUB_ID, ModelSpec
 from bench.runs.folder import Folder
 from bench.runs.manifest import SELF, Machine, Manifest, compare, differences
 from bench.runs.options import Options, Section, SuiteOptions
-from bench.runs.resolving import Setup, resolve
+from bench.runs.resolving import resolve
 from bench.runs.resuming import pinned
+from bench.runs.setup import Setup
 from bench.runs.suites import Suite
 
 
@@ -34,7 +35,7 @@ def repeated(original: Folder, flags: Options) -> Setup:
     named = {key: _relocate(getattr(flags, key), models) for key in ("models", "judges")}
     decks = [original.deck(name) for name in manifest.decks]
     given = {key: names for key, names in (flags.given | named).items() if names != []}
-    setup = resolve(suite, Options.model_validate(given), [*models.values(), *decks])
+    setup = resolve(suite, Options.model_validate(given), [*models.values(), *decks], manifest)
     foreign = [label for label, model in setup.manifest.models.items() if model.foreign]
     for label in foreign:
         _check_address(models[label])

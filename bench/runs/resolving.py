@@ -1,112 +1,108 @@
 """A suite and flags, resolved: the manifest of what to play, with its decks and tables."""
 
-import itertools
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bench.decks.deck import Deck
 from bench.decks.loading import load_deck
 from bench.errors import UserError, unknown
-from bench.files import read_text
+from bench.files import read_text, read_toml
 from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
 from bench.games.game import Game
-from bench.games.table import STRATEGIES, Round, Table, deal
+from bench.games.outside import find_game
+from bench.games.table import STRATEGIES
 from bench.inference.finding import name_model
 from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.deployment import pick_engine
-from bench.languages.language import ENGLISH, language_names, load_language
-from bench.records import BASELINE, games_in
-from bench.runs.manifest import SELF, GameSettings, Manifest, Settings, TableEntry, digest
+from bench.languages.language import ENGLISH, Language, LanguageFile, language_names, load_language
+from bench.languages.own import find_language, own_language
+from bench.prompts import render, variables
+from bench.records import BASELINE
+from bench.runs.changed_prompts import Changes, read_changes
+from bench.runs.manifest import SELF, GameSettings, Manifest, Settings
 from bench.runs.options import GameOptions, Section, SuiteOptions
+from bench.runs.setup import Setup, set_up
 from bench.runs.suites import Suite
 
-FEWEST_ROUNDS = 10
 MAX_GAMES = 2_000_000
-_OF_A_TABLE = {"moves", "max_turns", "temperature", "max_tokens", "thinking"}
 
 
-@dataclass(frozen=True)
-class Setup:
-    manifest: Manifest
-    decks: dict[str, Deck]
-    games: Mapping[str, Game]
-    tables: Sequence[Table]
-
-    def settings(self, table: Table) -> GameSettings:
-        return self.manifest.suite.games[table.game]
-
-    def rounds(self, table: Table) -> Iterator[Round]:
-        settings = self.settings(table)
-        rounds = deal(table.deck, settings.seed, settings.secrets)
-        return itertools.islice(rounds, round_count(settings, table.deck))
-
-    def games_at(self, table: Table) -> int:
-        """For one model."""
-        settings = self.settings(table)
-        return games_in(round_count(settings, table.deck), len(table.deck.cards), settings.secrets)
-
-
-def round_count(settings: GameSettings, deck: Deck, model: str = "") -> int:
-    a_pass = math.ceil(len(deck.cards) / settings.secrets)
-    rounds = settings.rounds_by_model.get(model, settings.rounds)
-    return rounds or a_pass * math.ceil(FEWEST_ROUNDS / a_pass)
-
-
-def resolve(suite: Suite, flags: SuiteOptions, known: Sequence[ModelSpec | Deck] = ()) -> Setup:
+def resolve(
+    suite: Suite,
+    flags: SuiteOptions,
+    known: Sequence[ModelSpec | Deck] = (),
+    original: Manifest | None = None,
+) -> Setup:
     """Flags override a game's section, which overrides the top of the suite.
 
-    `known` models and decks are taken by name, in place of looking for them.
+    To repeat a run, give its manifest, and its models and decks as `known`: these are then taken
+    by name, in place of looking for them.
     """
-    registry = _Registry(known)
+    registry = _Registry(known, original)
+    asked = [*map(find_game, flags.games)] if flags.games else suite.games
+    for game in (*suite.games, *asked):
+        registry.add_game(game)
+    listed = list(dict.fromkeys([game.name for game in asked] or suite.sections))
     games = {}
-    for name, decks in _decks_by_game(suite, flags, registry).items():
-        chosen = suite.top.given | suite.sections.get(name, Section()).given | flags.given
+    for name, decks in _decks_by_game(listed, suite, flags, registry).items():
+        game = registry.games[name]
+        chosen = suite.options_for(game) | flags.given
         chosen["decks"] = sorted({registry.add_deck(d, chosen.get("knowledge")) for d in decks})
-        games[name] = _game_settings(GAMES[name], chosen, registry)
+        earlier = original.suite.games.get(name) if original else None
+        games[name] = _game_settings(game, chosen, registry, earlier.systems if earlier else {})
     _refuse_idle_flags(flags, games)
-    settings = Settings(
-        name=suite.name,
-        engine=pick_engine(flags.engine or suite.top.engine),
-        batch_invariant=suite.top.batch_invariant,
-        games=games,
+    file = flags.prompts or suite.top.prompts
+    manifest = Manifest.model_construct(
+        suite=Settings(
+            name=suite.name,
+            engine=pick_engine(flags.engine or suite.top.engine),
+            batch_invariant=suite.top.batch_invariant,
+            games=games,
+        ),
+        models=registry.models,
+        decks={name: deck.hash for name, deck in registry.decks.items()},
+        prompts={},
+        changed_prompts=_changes(file, original, registry, games.keys()),
+        languages=registry.own_languages,
     )
-    hashes = {name: deck.hash for name, deck in registry.decks.items()}
-    manifest = Manifest(suite=settings, models=registry.models, decks=hashes, prompts={})
-    setup = set_tables(manifest, registry.decks, GAMES)
+    setup = set_up(manifest, registry.decks, registry.games)
+    _check_prompts(setup, flags.prompts)
     total = sum(setup.games_at(table) * len(setup.settings(table).models) for table in setup.tables)
     if total > MAX_GAMES:
         raise UserError(f"That is {total:,} games, and a run has at most {MAX_GAMES:,}.")
     return setup
 
 
-def set_tables(manifest: Manifest, decks: dict[str, Deck], games: Mapping[str, Game]) -> Setup:
-    """The tables that its settings ask for, and the manifest with what scoring needs of them."""
-    played = {name: game for name, game in games.items() if name in manifest.suite.games}
-    settings = manifest.suite.games
-    tables = [table for name in settings for table in _tables(games[name], settings[name], decks)]
-    described = {
-        "rules": {name: game.rules for name, game in played.items()},
-        "tables": [TableEntry(key=t.key, par=games[t.game].par_for(t.deck)) for t in tables],
-        "prompts": {
-            f"{t.game} {t.language.name}": digest([t.prompts, games[t.game].words(t.language)])
-            for t in tables
-        },
-    }
-    return Setup(manifest.model_copy(update=described), decks, played, tables)
-
-
 class _Registry:
-    """The models and decks of a run, in which one name means one thing."""
+    """The games, models, decks and languages of a run, in which one name means one thing."""
 
-    def __init__(self, known: Sequence[ModelSpec | Deck]) -> None:
+    def __init__(self, known: Sequence[ModelSpec | Deck], original: Manifest | None) -> None:
+        self.games = dict(GAMES)
         self.models: dict[str, ModelSpec] = {}
         self.decks: dict[str, Deck] = {}
+        self.languages: dict[str, Language] = {}
         self._known_models = {each.label: each for each in known if isinstance(each, ModelSpec)}
         self._known_decks = {each.name: each for each in known if isinstance(each, Deck)}
+        self._known_languages = original.languages if original else {}
+
+    @property
+    def own_languages(self) -> dict[str, LanguageFile]:
+        shipped = [load_language(name) for name in self.languages if name in language_names()]
+        return {name: each.file for name, each in self.languages.items() if each not in shipped}
+
+    def add_game(self, game: Game) -> None:
+        if self.games.setdefault(game.name, game).code != game.code:
+            raise UserError(f"Two different games are called {game.name!r}. Rename one.")
+
+    def add_language(self, name: str) -> str:
+        file = self._known_languages.get(name)
+        language = own_language(name, file, f"The run's {name}") if file else find_language(name)
+        if self.languages.setdefault(language.name, language).file != language.file:
+            raise UserError(f"Two different languages are called {language.name!r}. Rename one.")
+        return language.name
 
     def add_model(self, name: str) -> str:
         if name.startswith(BASELINE):
@@ -120,12 +116,14 @@ class _Registry:
             raise UserError(f"Two models are called {model.label!r}. Name them with LABEL=MODEL.")
         return model.label
 
-    def find_deck(self, name: str) -> Deck:
+    def find_deck(self, name: str | Deck) -> Deck:
+        if isinstance(name, Deck):
+            return name
         if name not in self._known_decks:
             self._known_decks[name] = load_deck(name)
         return self._known_decks[name]
 
-    def add_deck(self, name: str, knowledge: str | None) -> str:
+    def add_deck(self, name: str | Deck, knowledge: str | None) -> str:
         deck = self.find_deck(name)
         if knowledge:
             deck = replace(deck, knowledge=read_text(Path(knowledge)).strip())
@@ -135,32 +133,33 @@ class _Registry:
 
 
 def _decks_by_game(
-    suite: Suite, flags: SuiteOptions, registry: _Registry
-) -> dict[str, Sequence[str]]:
+    listed: list[str], suite: Suite, flags: SuiteOptions, registry: _Registry
+) -> dict[str, Sequence[str | Deck]]:
     """A deck that is named for no game in particular goes to the games that it is meant for."""
-    listed = list(dict.fromkeys(flags.games or suite.top.games or suite.sections))
-    for game in listed:
-        if game not in GAMES:
-            raise unknown("game", game, GAMES)
-    loose = flags.decks or suite.top.decks
-    firm = flags.games or (not flags.decks and suite.top.games)
+    known = registry.games
+    outside = [name for name in listed if name not in GAMES]  # these take any deck
+    firm = flags.games or outside or (not flags.decks and suite.top.games)
     homes: dict[str, list[str]] = {}
-    for name in loose:
+    for name in flags.decks or suite.top.decks:
         kind = registry.find_deck(name).kind
-        meant = [game for game in GAMES if kind in GAMES[game].deck_kinds]
+        meant = [game for game in GAMES if kind in GAMES[game].deck_kinds] + outside
         games = ([game for game in listed if game in meant] or listed) if firm else meant[:1]
         for game in games:
             homes.setdefault(game, []).append(name)
     games = list(homes) if flags.decks and not flags.games else listed or list(homes)
-    decks: dict[str, Sequence[str]] = {}
+    decks: dict[str, Sequence[str | Deck]] = {}
     for game in games or list(GAMES)[:1]:
+        if game not in known:  # a manifest's
+            raise UserError(f"The game {game} is not shipped. Name its file: --game ./FILE.py")
         own = suite.sections.get(game, Section()).decks
         first, second = (homes.get(game), own) if flags.decks else (own, homes.get(game))
-        decks[game] = first or second or GAMES[game].decks
+        decks[game] = first or second or known[game].own_decks()
     return decks
 
 
-def _game_settings(game: Game, chosen: dict[str, Any], registry: _Registry) -> GameSettings:
+def _game_settings(
+    game: Game, chosen: dict[str, Any], registry: _Registry, systems: Mapping[str, str]
+) -> GameSettings:
     asked = GameOptions(**{key: chosen[key] for key in chosen.keys() & GameOptions.model_fields})
     if not asked.models:
         raise UserError(f"Nobody plays {game.name}. Name a player with --model.")
@@ -176,14 +175,56 @@ def _game_settings(game: Game, chosen: dict[str, Any], registry: _Registry) -> G
             raise unknown("strategy", strategy, STRATEGIES)
     if asked.thinking and asked.moves == "guided":
         raise UserError("A guided move leaves no room for thinking. Use --moves free.")
-    languages = sorted({load_language(name).name for name in asked.languages})
+    languages = sorted(set(map(registry.add_language, asked.languages)))
+    players = [label for label in models if label not in BASELINES]
+    if "system" in chosen:
+        systems = dict.fromkeys(players, chosen["system"].strip())
     resolved = {
         "models": models,
         "judges": judges,
         "strategies": [name for name in game.strategies if name in asked.strategies] or ["basic"],
         "languages": languages if game.is_translated else [],
+        "systems": {label: systems[label] for label in players if systems.get(label)},
     }
     return GameSettings.model_validate(dict(asked) | resolved)
+
+
+def _changes(
+    file: str | None, original: Manifest | None, registry: _Registry, played: Collection[str]
+) -> Changes:
+    def language_of(name: str) -> Language:
+        return registry.languages.get(name) or load_language(name)
+
+    stored = original.changed_prompts if original else {}
+    kept = {
+        game: {
+            n: p for n, p in stored[game].items() if n in {*registry.languages, *language_names()}
+        }
+        for game in stored.keys() & played
+    }
+    data = read_toml(Path(file).expanduser()) if file else kept
+    return read_changes(data, file or "The run's prompts", registry.games, language_of)
+
+
+def _check_prompts(setup: Setup, flag: str | None) -> None:
+    """Fill in each table's first prompts now, so that no model is loaded in vain."""
+    changed = setup.manifest.changed_prompts
+    if (
+        flag
+        and changed
+        and not any(t.language.name in changed.get(t.game, ()) for t in setup.tables)
+    ):
+        sections = ", ".join(f"[{game}.{name}]" for game in changed for name in changed[game])
+        raise UserError(f"{flag} changes only {sections}, and this run plays no such table.")
+    for table in setup.tables:
+        if table.changed_prompts or setup.games[table.game].code:
+            setup.games[table.game].opening(table, next(setup.rounds(table)))
+            table.for_judge(table.deck.cards[0], "Is it?")
+            if table.rules.vision:
+                table.for_own_look(table.deck.cards[0], "Is it?")
+            for template in table.prompts.values():
+                if not variables(template):
+                    render(template)
 
 
 def refuse_double_votes(judges: Mapping[str, ModelSpec]) -> None:
@@ -197,27 +238,8 @@ def _refuse_idle_flags(flags: SuiteOptions, games: dict[str, GameSettings]) -> N
         if not any(strategy in game.strategies for game in games.values()):
             other = next(name for name, game in GAMES.items() if strategy in game.strategies)
             raise UserError(f"{played} has no strategy {strategy}. Add --game {other}.")
-    if set(flags.languages) - {ENGLISH} and not any(g.languages for g in games.values()):
+    if {name.casefold() for name in flags.languages} - {ENGLISH} and not any(
+        g.languages for g in games.values()
+    ):
         others = " or ".join(name for name, game in GAMES.items() if game.is_translated)
         raise UserError(f"{played} is played in English. Add --game {others}.")
-
-
-def _tables(game: Game, settings: GameSettings, decks: dict[str, Deck]) -> Iterator[Table]:
-    for deck in map(decks.__getitem__, settings.decks):
-        if game.vision and not deck.has_images:
-            raise UserError(f"{game.name} needs pictures, and the deck {deck.name} has none.")
-        if len(deck.cards) not in (sizes := game.deck_sizes):
-            raise UserError(
-                f"{game.name} takes {sizes[0]} to {sizes[-1]:,} cards, and the deck {deck.name} "
-                f"has {len(deck.cards):,}."
-            )
-        if "knowledge" in settings.strategies and not deck.knowledge:
-            raise UserError(f"The deck {deck.name} has no background text. Add --knowledge FILE.")
-        own = deck.language if deck.language in language_names() and game.is_translated else ENGLISH
-        for strategy, name in itertools.product(settings.strategies, settings.languages or [own]):
-            yield game.table(
-                deck,
-                load_language(name),
-                strategy=strategy,
-                **settings.model_dump(include=_OF_A_TABLE, exclude_none=True),
-            )

@@ -7,7 +7,7 @@ from bench.errors import UserError
 from bench.inference.finding import pin
 from bench.runs.folder import Folder
 from bench.runs.manifest import Manifest, differences
-from bench.runs.resolving import Setup, round_count
+from bench.runs.setup import Setup, round_count
 
 
 def pinned(setup: Setup, earlier: Manifest | None) -> Setup:
@@ -50,7 +50,14 @@ def extended(earlier: Manifest, setup: Setup, folder: Folder, players: Collectio
         rounds = {label: before.rounds_by_model.get(label, before.rounds) for label in models}
         rounds |= dict.fromkeys(now.models, now.rounds)
         others = {label: count for label, count in rounds.items() if count != longer.rounds}
-        games[name] = longer.model_copy(update={"models": list(rounds), "rounds_by_model": others})
+        systems = {label: text for label, text in before.systems.items() if label not in now.models}
+        games[name] = longer.model_copy(
+            update={
+                "models": list(rounds),
+                "rounds_by_model": others,
+                "systems": systems | now.systems,
+            }
+        )
     engine = (earlier if earlier.loads_models else asked).suite.engine
     suite = earlier.suite.model_copy(update={"games": games, "engine": engine})
     # A run of baselines alone pins no judge, and must not unpin the folder's.

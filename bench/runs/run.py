@@ -23,11 +23,12 @@ from bench.runs.options import Options, as_name
 from bench.runs.preflight import check_access, plan_deployment
 from bench.runs.repeating import repeated, what_differs
 from bench.runs.reporting import write_report
-from bench.runs.resolving import Setup, resolve
+from bench.runs.resolving import resolve
 from bench.runs.resuming import extended, pinned
 from bench.runs.runner import Runner, blamed
 from bench.runs.schedule import Schedule
 from bench.runs.served_models import behind_games, changes, open_resting, with_signatures
+from bench.runs.setup import Setup
 from bench.runs.suites import load_suite, refuse_namesakes, shipped_suites
 from bench.scoring.results import Results
 from bench.terminal import tell
@@ -143,6 +144,9 @@ async def _play(
                 tell(f"Since the last sitting: {'; '.join(found)}. The manifest records both.")
             manifest = manifest.with_sitting(machine)
             moves = " and ".join(sorted({table.moves for table in setup.tables}))
+            for label, spec in setup.manifest.models.items():
+                if spec.card.system and options.system:
+                    tell(f"{label} keeps the system prompt of its card.")
             tell(f"Playing {schedule.total:,} games with {moves} moves, into {folder.path}")
         folder.save(manifest, list(setup.decks.values()), fresh=not schedule.played)
         await runner.play()

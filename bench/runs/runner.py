@@ -10,6 +10,7 @@ from bench.blocking import together
 from bench.errors import Failure, UserError
 from bench.games.baselines import BASELINES
 from bench.games.hunt import Hunt, token_budget
+from bench.games.outside import GameError
 from bench.games.table import Table
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.fleet import Fleet
@@ -97,7 +98,7 @@ class Runner:
 
     async def _play_model(self, spec: ModelSpec, advance: Advance) -> None:
         """Play one model's games. What goes wrong with it stops no other player."""
-        label, model = spec.label, self.models[spec.label]
+        label, model, setup = spec.label, self.models[spec.label], self._schedule.setup
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
         needed = {table: self._taking_part(label, [table]) for table in tables}
@@ -110,12 +111,15 @@ class Runner:
                 table, silence = planned.table, silences[planned.table]
                 if silence.is_proven or self._stopped & needed[table]:
                     continue
+                round_, system = planned.round, setup.manifest.system_of(label, table.game)
                 hunt = Hunt(
-                    table, planned.round, planned.secret, model, panels[table], silence.check
+                    table, round_, planned.secret, model, panels[table], system, silence.check
                 )
                 try:
-                    outcome, full = await self._schedule.setup.games[table.game].play_out(hunt)
-                    for game in silence.release(planned.record(outcome, hunt.turns, full)):
+                    outcome, full = await setup.games[table.game].play_out(hunt)
+                    for game in silence.release(
+                        planned.record(outcome, hunt.turns, full, hunt.figures)
+                    ):
                         self._folder.append(game)
                         self._count_cut_off(game, token_budget(table, model.always_thinks))
                         finished.add(game.id)
@@ -175,7 +179,7 @@ class Runner:
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:
             return
-        subject = table.deck.name if table.rules.vision else table.game
+        subject = table.key.marked(table.deck.name if table.rules.vision else table.game)
         if (key := (subject, *(judge.label for judge in judges))) in self._checked:
             return
         self._checked.add(key)
@@ -192,10 +196,16 @@ class Runner:
         with suppress(Failure, UserError):  # its games meet the same trouble, and report it
             for table in tables:
                 is_wanted = table.rules.vision and self._check and label not in self._stopped
-                if is_wanted and (audit := await check_eyes(self.models[label], label, table)):
+                if is_wanted and (
+                    audit := await check_eyes(
+                        self.models[label], label, table, self._schedule.setup
+                    )
+                ):
                     self._folder.append(audit)
 
     def _note(self, player: str, error: Exception) -> None:
+        if isinstance(error, GameError):
+            raise error
         label = error.judge if isinstance(error, JudgeFault) else player
         if isinstance(error, UserError) and not isinstance(error, Silent):
             self._stopped.add(label)

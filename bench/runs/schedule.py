@@ -9,7 +9,7 @@ from functools import cached_property
 from bench.decks.deck import Card
 from bench.games.table import Round, Table
 from bench.records import GameRecord, Outcome, Turn
-from bench.runs.resolving import Setup
+from bench.runs.setup import Setup
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +24,16 @@ class PlannedGame:
     def secret(self) -> Card:
         return self.round.secrets[self.seat]
 
-    def record(self, outcome: Outcome, turns: list[Turn], context_full: bool = False) -> GameRecord:
+    def record(
+        self,
+        outcome: Outcome,
+        turns: list[Turn],
+        context_full: bool = False,
+        figures: dict[str, float] | None = None,
+    ) -> GameRecord:
         return GameRecord(
             self.id,
-            *self.table.key,
+            **self.table.key._asdict(),
             model=self.model,
             round=self.round.number,
             seat=self.seat,
@@ -36,6 +42,7 @@ class PlannedGame:
             turns=tuple(turns),
             board=tuple(card.name for card in self.round.order) if self.table.rules.board else None,
             context_full=context_full,
+            figures=figures or {},
         )
 
 
@@ -65,7 +72,7 @@ class Schedule:
 
     def _at(self, table: Table, model: str) -> Iterator[PlannedGame]:
         deck = re.sub(r"[^a-z0-9]+", "-", table.deck.name.lower()).strip("-")[:40] or "deck"
-        row = hashlib.sha256(repr((*table.key, model)).encode()).hexdigest()[:8]
+        row = hashlib.sha256(repr((*table.key.columns.values(), model)).encode()).hexdigest()[:8]
         for round_ in self.setup.rounds(table):
             for seat in range(len(round_.secrets)):
                 id_ = f"{table.game}.{deck}.{row}.r{round_.number}.s{seat}"

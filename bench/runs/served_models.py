@@ -12,7 +12,7 @@ from bench.inference.models.signatures import Signature
 from bench.records import NO, YES
 from bench.runs.checks import questions_for
 from bench.runs.manifest import Manifest
-from bench.runs.resolving import Setup
+from bench.runs.setup import Setup
 from bench.terminal import warn
 
 _OF_ITS_GAMES = 2
@@ -30,11 +30,18 @@ def requests_like(setup: Setup, label: str) -> list[Say]:
             for truth in (YES, NO):
                 each = next(each for each in known if each.truth == truth)
                 verdict = table.for_judge(each.card, each.question)
-                requests.append(Say(verdict.messages, verdict.picture))
+                requests.append(
+                    Say(
+                        verdict.messages,
+                        verdict.picture,
+                        system=setup.manifest.models[label].card.system,
+                    )
+                )
         elif label in settings.models:
             basic, first = replace(table, strategy="basic"), next(setup.rounds(table))
             opening = setup.games[table.game].opening(basic, first)
-            requests.append(Say((Message("user", opening),)))
+            system = setup.manifest.system_of(label, table.game)
+            requests.append(Say((Message("user", opening),), system=system))
     return requests
 
 

@@ -1,14 +1,17 @@
 """Suite files, and the shipped one that fits this machine."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bench.decks.loading import refuse_namesake, shipped_decks
 from bench.errors import UserError
-from bench.files import SHIPPED, read_toml, validate
+from bench.files import SHIPPED, is_toml, read_toml, validate
 from bench.games.catalogue import GAMES
+from bench.games.game import Game
+from bench.games.outside import find_game, is_game_file
 from bench.inference.finding import split_label
 from bench.inference.models.model_card import beside, shipped_cards
 from bench.inference.placement.gpus import find_gpus
@@ -25,6 +28,18 @@ class Suite:
     name: str
     top: SuiteOptions
     sections: dict[str, Section]  # by game
+    games: Sequence[Game] = ()  # those that its top names
+
+    def options_for(self, game: Game) -> dict[str, Any]:
+        """A game that the suite does not know borrows the players and judges of one like it."""
+        options = self.top.given | self.sections.get(game.name, Section()).given
+        if game.code and game.name not in (*self.sections, *(each.name for each in self.games)):
+            like = self.section_for(game.vision)
+            models = [
+                name for name in self.top.models or like.models if not name.startswith(BASELINE)
+            ]
+            options |= {"models": models, "judges": self.top.judges or like.judges}
+        return options
 
     def section_for(self, vision: bool) -> Section:
         """That of its first shipped game with pictures, or without."""
@@ -72,13 +87,21 @@ def load_suite(name: str) -> Suite:
             f"{', '.join(shipped_suites())}."
         )
     data = read_toml(path)
-    sections = {
-        game: _beside(path, validate(Section, data.pop(game), f"{path} [{game}]"))
-        for game in GAMES
-        if game in data
-    }
+    headed = {key: data.pop(key) for key in list(data) if isinstance(data[key], dict)}
     top = _beside(path, validate(SuiteOptions, data, path))
-    return Suite(name=path.stem, top=top, sections=sections)
+    games = [find_game(name) for name in top.games]
+    known = GAMES | {game.name: game for game in games}
+    if strays := headed.keys() - known.keys():
+        raise UserError(
+            f"{path}: unknown key {min(strays)!r}. A section has the name of a game: "
+            f"{', '.join(known)}, or one that `games` lists."
+        )
+    sections = {
+        name: _beside(path, validate(Section, headed[name], f"{path} [{name}]"))
+        for name in known
+        if name in headed
+    }
+    return Suite(path.stem, top, sections, games)
 
 
 def _beside(suite: Path, options: Any) -> Any:
@@ -100,6 +123,12 @@ def _beside(suite: Path, options: Any) -> Any:
         "decks": [name if name in shipped_decks() else path(name) for name in options.decks],
         "models": list(map(model, options.models)),
         "judges": list(map(model, options.judges)),
-        "knowledge": options.knowledge and path(options.knowledge),
+        "languages": [path(name) if is_toml(name) else name for name in options.languages],
+        "games": [path(n) if is_game_file(n) else n for n in getattr(options, "games", ())],
+        **{
+            key: path(file)
+            for key in ("knowledge", "prompts")
+            if (file := getattr(options, key, ""))
+        },
     }
     return options.model_copy(update={key: value for key, value in paths.items() if value})

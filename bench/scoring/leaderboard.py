@@ -1,6 +1,7 @@
 """One table of results: a game, a deck, a strategy, a language and a kind of moves."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.records import BASELINE, Rules, Run, TableKey
@@ -9,7 +10,7 @@ from bench.scoring.duels import HeadToHead, deal_by_deal, duels
 from bench.scoring.intervals import Interval, share
 from bench.scoring.ranks import Difference, standings
 from bench.scoring.scores import PaperScore, paper_score
-from bench.scoring.summary import Deal
+from bench.scoring.summary import Deal, Summary
 from bench.scoring.table_games import Progress, TableGames, scores_of
 from bench.scoring.trueskill import ratings
 
@@ -29,6 +30,7 @@ class Row:
     judges_family: bool
     left_out: int  # games on deals that another model has not played
     diagnosis: Diagnosis
+    figures: Mapping[str, float | None]  # the mean of each, over the games that have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,8 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
                 self_judged=model in table.self_judged,
                 judges_family=model in table.judges_kin,
                 left_out=table.left_out.get(model, 0),
-                diagnosis=diagnose(run, key.deck, model, games),
+                diagnosis=diagnose(run, key.marked(key.deck), model, games),
+                figures={name: _mean(name, games) for name in rules.figures},
             )
         )
     if not table.finished:  # an order by score would pass for a ranking
@@ -101,3 +104,8 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
         finished=table.finished,
         progress=table.progress,
     )
+
+
+def _mean(figure: str, games: Sequence[Summary]) -> float | None:
+    values = [game.figures[figure] for game in games if figure in game.figures]
+    return share(math.fsum(values), len(values))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple
@@ -67,6 +68,7 @@ class Summary:
     # The cards standing at the start and after each judged move but a guess. Once the
     # secret is flipped, the count stays where it was: such a board is no nearer to the answer.
     narrowing: tuple[int, ...]
+    figures: Mapping[str, float]
 
     @property
     def deal(self) -> Deal:
@@ -96,6 +98,7 @@ def summarise(game: GameRecord, plan: TablePlan, cards: int) -> Summary:
         counts,
         _cause(game, counts, int(math.log2(cards)) if plan.rules.listed else 0),
         tuple(narrowing),
+        game.figures,
     )
 
 

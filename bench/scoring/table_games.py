@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in
@@ -69,6 +69,7 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         self_judged=tuple(model for model in players if _judged_itself(run, plan.judges, model)),
         judges_kin=tuple(model for model in players if _kin_of_a_judge(run, plan.judges, model)),
         progress=progress,
+        notes=tuple(_prompt_notes(key, plan)),
     )
     if table.finished:
         return _compared(table, players)
@@ -78,7 +79,14 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         "unbroken first rounds alone, and none is compared or ranked. The command that began it "
         "finishes it; a model that has no games can be left out of that."
     )
-    return replace(table, notes=(note,))
+    return replace(table, notes=(note, *table.notes))
+
+
+def _prompt_notes(key: TableKey, plan: TablePlan) -> Iterator[str]:
+    if key.prompts:
+        yield "Not the standard prompts, so not for comparing with other tables. See the manifest."
+    if plan.with_system:
+        yield f"Played with a system prompt: {', '.join(sorted(plan.with_system))}."
 
 
 def _progress(games: Sequence[Summary], planned: int, cards: int, secrets: int) -> Progress:
@@ -145,7 +153,7 @@ def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
         rivals=tuple(rivals),
         contenders=tuple(model for model in rivals if model not in barred),
         independent=independent,
-        notes=tuple(notes),
+        notes=(*notes, *table.notes),
     )
 
 

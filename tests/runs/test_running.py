@@ -10,7 +10,8 @@ import pytest
 import bench
 from bench.decks.loading import load_deck
 from bench.runs.options import Options
-from bench.runs.resolving import resolve, round_count
+from bench.runs.resolving import resolve
+from bench.runs.setup import round_count
 from bench.runs.suites import load_suite, shipped_suites
 from tests.commands import command, games, rows
 from tests.scripted import sensible

@@ -15,6 +15,7 @@ from bench.inference.dispatch.engine import Engine
 from bench.inference.dispatch.replies import end_at_stop, read_word, split_reasoning
 from bench.inference.dispatch.requests import (
     THINKING_TOKENS,
+    AnyRequest,
     Choose,
     Chosen,
     ContextFull,
@@ -49,6 +50,7 @@ class Model:
         self.spec, self.label, self.engine = spec, spec.label, engine
         self.identity = spec.identity
         self.always_thinks = spec.always_thinks
+        self._system = spec.card.system
         self.sent = 0
         self.cache, self._turn = cache, turn
         who = (_KEY_VERSION, self.identity, engine.identity)
@@ -61,16 +63,21 @@ class Model:
         self._working = 0
 
     def say(self, request: Say) -> "asyncio.Future[Said]":
+        request = self._with_system(request)
         # A seed changes nothing at temperature 0, so there it must not keep requests apart.
         return self._submit(request if request.temperature else request._replace(seed=0))
 
     def choose(self, request: Choose) -> "asyncio.Future[Chosen]":
+        request = self._with_system(request)
         return self._answered.get(request) or self._submit(request)
 
     async def close(self) -> None:
         for waiting in (*self._workers, *self._pending.values()):
             waiting.cancel()
         await asyncio.gather(*self._workers, return_exceptions=True)
+
+    def _with_system(self, request: AnyRequest) -> AnyRequest:
+        return request._replace(system=self._system) if self._system else request
 
     def _submit(self, request: Request) -> "asyncio.Future[Any]":
         content = msgspec.json.encode(request._replace(picture=None, group=""))
@@ -133,7 +140,9 @@ class Model:
             return chosen
         budget = THINKING_TOKENS if self.always_thinks else TEXT_VERDICT_TOKENS
         in_words = Say(request.messages, request.picture, budget, request.temperature)
-        in_words = in_words._replace(group=request.group, thinking_tokens=THINKING_TOKENS)
+        in_words = in_words._replace(
+            group=request.group, thinking_tokens=THINKING_TOKENS, system=request.system
+        )
         return read_word((await self._say(in_words)).text, request)
 
     async def _say(self, request: Say) -> Said:

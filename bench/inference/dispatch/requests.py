@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +14,7 @@ class Picture:
 
 
 class Message(NamedTuple):
-    role: Literal["user", "assistant"]  # no system role, which some chat templates lack
+    role: Literal["user", "assistant"]
     text: str
 
 
@@ -32,6 +32,7 @@ class Say(NamedTuple):
     stop: tuple[str, ...] = ()  # the reply ends with the first of these that it writes
     group: str = ""  # requests with no picture that share a long prefix have the same group
     thinking_tokens: int = 0  # the budget instead, if the model reasons without being asked to
+    system: str = ""
 
 
 class Choose(NamedTuple):
@@ -45,6 +46,7 @@ class Choose(NamedTuple):
     spellings: tuple[tuple[str, str], ...] = ()
     temperature: float = 0.0
     group: str = ""
+    system: str = ""
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -52,8 +54,18 @@ class Choose(NamedTuple):
 
 
 Request = Say | Choose
+AnyRequest = TypeVar("AnyRequest", Say, Choose)
 
 THINKING_TOKENS = 4096
+TRIAL_QUESTION = "Is snow white? Reply with one word."  # for finding what a model accepts
+
+
+def without_system_role(request: AnyRequest) -> AnyRequest:
+    """With its system prompt ahead of the first message, for a template that has no such role."""
+    first = f"{request.system}\n\n{request.messages[0].text}"
+    if isinstance(request, Choose):
+        return request._replace(system="", prompt=first)
+    return request._replace(system="", messages=(Message("user", first), *request.messages[1:]))
 
 
 def prefix_of(request: Request) -> str:

@@ -36,6 +36,7 @@ class ChatEngine:
         self._leave_out = provider.rejects if provider else leave_out
 
     async def say(self, model: ModelSpec, request: Say) -> Said:
+        request = await self.place_system(request)
         said = await self.completions.say(self.body(model, request), request)
         if not request.pattern:
             return said
@@ -51,6 +52,13 @@ class ChatEngine:
 
     async def close(self) -> None:
         await self.completions.endpoint.aclose()
+
+    async def place_system(self, request: Say) -> Say:
+        return (
+            request
+            if self.provider
+            else await self.completions.system_role.place(self.name, request)
+        )
 
     def body(self, model: ModelSpec, request: Say) -> Body:
         body = chat_body(self.name, request, request.max_tokens, request.temperature, request.seed)
@@ -75,6 +83,8 @@ def chat_body(name: str, request: Request, max_tokens: int, temperature: float, 
     if request.picture:
         words = {"type": "text", "text": messages[0]["content"]}
         messages[0]["content"] = [_picture_part(request.picture), words]
+    if request.system:
+        messages.insert(0, {"role": "system", "content": request.system})
     # All of it is sent, so that no model's own defaults leak in.
     return {
         "model": name,

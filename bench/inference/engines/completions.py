@@ -9,6 +9,7 @@ from typing import Any
 from bench.errors import UserError
 from bench.inference.dispatch.requests import Said, Say
 from bench.inference.engines.endpoint import Endpoint, NoReply, Rejected
+from bench.inference.engines.system_role import SystemRole
 from bench.terminal import warn
 
 Body = dict[str, Any]
@@ -37,6 +38,7 @@ class Completions:
         self._accepted: set[_Setting] = set()
         self._learning = asyncio.Lock()
         self._counted: dict[int, int] = {}  # a dialogue's hash -> the tokens of its prompt
+        self.system_role = SystemRole(self._count_prompt)
 
     async def say(self, body: Body, request: Say, headers: Mapping[str, str] | None = None) -> Said:
         def read(reply: Any) -> Said:
@@ -68,6 +70,11 @@ class Completions:
             else:
                 self._accepted.update(self._settings(sent).values())
                 return reply
+
+    async def _count_prompt(self, name: str, messages: list[Body], tries: int | None) -> int:
+        body = self._adapted({"model": name, "messages": messages, "max_tokens": _TRIAL_TOKENS})
+        reply = await self.endpoint.call(f"{self.prefix}/chat/completions", body, dict, tries=tries)
+        return _count(reply.get("usage"), "prompt_tokens")
 
     def _settings(self, body: Body) -> dict[str, _Setting]:
         return {name: _setting(name, body[name]) for name in self._optional if name in body}

@@ -145,11 +145,14 @@ class Recogniser:
     async def _ask_in_chat(self, budget: int) -> dict[str, tuple[str, Answer]]:
         found, errors = {}, []
         for request in self._requests:  # one at a time, since a batch changes the rounding
-            body = self._chat.body(self._model, request._replace(max_tokens=budget))
-            body |= {} if self._chat.provider else {"logprobs": True}
             key = OPEN if request.messages[0].text in _OPEN_PROMPTS else ""
-            key += _key(request.messages, request.picture and request.picture.digest)
+            key += _key(
+                request.system, request.messages, request.picture and request.picture.digest
+            )
             try:
+                placed = await self._chat.place_system(request._replace(max_tokens=budget))
+                body = self._chat.body(self._model, placed)
+                body |= {} if self._chat.provider else {"logprobs": True}
                 found[key] = await self._chat.completions.call(body, _read, self._headers)
             except (Failure, UserError, ContextFull) as error:
                 errors.append(Failure(error) if isinstance(error, ContextFull) else error)

@@ -11,7 +11,7 @@ from PIL import Image
 from bench.blocking import wait_for
 from bench.errors import Failure, UserError
 from bench.inference.dispatch.replies import CLOSES_REASONING, OPENS_REASONING, split_reasoning
-from bench.inference.dispatch.requests import ContextFull, Message, Picture, Say
+from bench.inference.dispatch.requests import TRIAL_QUESTION, ContextFull, Message, Picture, Say
 from bench.inference.engines.chat_api import PENALTIES, ChatEngine
 from bench.inference.engines.completions import Completions
 from bench.inference.engines.endpoint import Endpoint, Rejected, Unreachable
@@ -85,7 +85,7 @@ async def try_out(connection: Connection, vision: bool) -> Connection:
     if model.kind != "server":
         return connection
     picture = Picture("blank", _blank_jpeg) if vision and model.sees is None else None
-    request = Say((Message("user", "Is snow white? Reply with one word."),), picture, 512)
+    request = Say((Message("user", TRIAL_QUESTION),), picture, 512)
     try:
         said = split_reasoning(await engine.say(model, request), thinking=False)
     except Rejected as error:

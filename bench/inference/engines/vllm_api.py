@@ -40,6 +40,7 @@ class VllmEngine:
         )
 
     async def say(self, model: ModelSpec, request: Say) -> Said:
+        request = await self.completions.system_role.place(served_name(model), request)
         body = _body(model, request, request.max_tokens, request.temperature, request.seed)
         body["chat_template_kwargs"] = model.chat_options(request.thinking)
         if pattern := pattern_of(request):
@@ -57,6 +58,7 @@ class VllmEngine:
     async def choose(self, model: ModelSpec, request: Choose) -> Chosen | None:
         if self._gives_only_text:
             return None
+        request = await self.completions.system_role.place(served_name(model), request)
         words = self._verdict_tokens.get(request.words) or await self._tokens(model, request.words)
         # Outlines' mask is sent as token ids. As `structured_outputs` it would be applied before
         # the log probabilities are taken, and hide a judge that meant none of the words.

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, PositiveInt, field_serializer, field_vali
 
 from bench.files import SHIPPED, Strict, read_toml, validate
 from bench.inference.models.addresses import resembles_url, shown
+from bench.prompts import MAX_PROMPT_LENGTH
 
 # Cards travel in manifests, so they may not set what loads code, opens ports or drops the key.
 VLLM_OPTIONS = frozenset(
@@ -36,6 +37,7 @@ class ModelCard(Strict):
     tested: str = ""  # where it has been run; a note for people
     vision: bool | None = None  # this and `thinking` are read from the model if left out
     thinking: Literal["never", "optional", "always"] | None = None
+    system: Annotated[str, Field(max_length=MAX_PROMPT_LENGTH)] = ""  # in all that it is asked
     thinking_switch: str = "enable_thinking"
     context: PositiveInt | None = None
     dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"

@@ -110,8 +110,8 @@ class ModelSpec(Strict):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that can change the model's replies, and nothing about its placement."""
-        apart = _NOT_IN_REPLIES | {"source", "base", "tokenizer", "vllm"}
+        """All that can change its reply to a request, which holds any system prompt."""
+        apart = _NOT_IN_REPLIES | {"source", "base", "tokenizer", "vllm", "system"}
         movable = self.kind == "folder" or (self.kind == "server" and self.card.revision)
         return {
             **self.card.model_dump(exclude=apart, exclude_defaults=True),

@@ -25,6 +25,7 @@ class Loaded:
     processor: Any  # the tokenizer itself, for a model that cannot see
     model: ModelSpec  # the one whose turn it is: the base, or an adapter
     adapters: set[str] = field(default_factory=set)
+    has_system_role: bool | None = None  # found when it is first needed
 
     @property
     def tokenizer(self) -> Any:

@@ -1,24 +1,44 @@
 """A request as tokens: a head that ends with its picture, and the text that follows."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
 from jinja2 import TemplateError
 from PIL import Image
 
 from bench.errors import UserError
-from bench.inference.dispatch.requests import Picture, Request, Say
+from bench.inference.dispatch.requests import (
+    TRIAL_QUESTION,
+    Message,
+    Picture,
+    Request,
+    Say,
+    without_system_role,
+)
 from bench.inference.engines.local.loading import Loaded
 
 
 def render(loaded: Loaded, request: Request) -> str:
+    if request.system and loaded.has_system_role is None:
+        loaded.has_system_role = False
+        with suppress(UserError):  # a template may reject the role, or drop it
+            trial = Say((Message("user", "?"),), system=TRIAL_QUESTION)
+            loaded.has_system_role = TRIAL_QUESTION in _render(loaded, trial)
+    if request.system and not loaded.has_system_role:
+        request = without_system_role(request)  # type: ignore[type-var]
+    return _render(loaded, request)
+
+
+def _render(loaded: Loaded, request: Request) -> str:
+    system = [("system", request.system)] if request.system else []
     in_parts = loaded.processor is not loaded.tokenizer
     messages: list[dict[str, Any]] = [
         {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
-        for role, text in request.messages
+        for role, text in (*system, *request.messages)
     ]
     if request.picture:
-        messages[0]["content"].insert(0, {"type": "image"})
+        messages[len(system)]["content"].insert(0, {"type": "image"})
     options = loaded.model.chat_options(isinstance(request, Say) and request.thinking)
     try:
         text: str = loaded.processor.apply_chat_template(
