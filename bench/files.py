@@ -20,6 +20,7 @@ _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE if (_PACKAGE / "characters").is_dir() else _PACKAGE.parent
 
 MAX_TEXT_BYTES = 20_000_000
+_END = "\ufffe"  # a last row, which only a quote that is left open can swallow
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _DOCUMENTS = (".docx", ".doc", ".odt", ".pages", ".rtf", ".pdf")
 
@@ -46,11 +47,14 @@ def is_toml(name: str) -> bool:
     return name.lower().endswith(".toml")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, keys: bool = False) -> str:
     if path.suffix.lower() in _SPREADSHEETS:
         raise UserError(f"{path} is a spreadsheet: export it as CSV.")
     if path.suffix.lower() in _DOCUMENTS:
         raise UserError(f"{path} is a formatted document: export it as plain text.")
+    real = Path(os.path.realpath(str(path).replace("\0", "")))
+    if real.name.split(".")[:2] == ["", "env"] and not keys:
+        raise UserError(f"{path} is a file of keys, so it is never played or stored.")
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise UserError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB.")
@@ -97,7 +101,7 @@ def read_csv(
     The header is the first row that has them all, in any case and with any usual separator.
     Keys come back in lower case, cells trimmed, and empty cells and rows left out.
     """
-    text = read_rows(path)
+    text = f"{read_rows(path)}\n{_END}"
     try:
         tables = [_table(text, separator, columns, synonyms) for separator in ",;\t|"]
     except csv.Error as error:
@@ -105,6 +109,8 @@ def read_csv(
     table = max(tables, key=lambda rows: len(rows[0][1]) if rows else 0)
     if not table:
         raise UserError(f"{path} needs a header row with: {', '.join(columns)}.")
+    if table.pop()[1] != [_END]:
+        raise UserError(f"{path}: a quote after line {table[-1][0] if table else 1} is not closed.")
     written = [cell.casefold() for cell in table[0][1]]
     header = _renamed(written, synonyms)
     if twice := {name for name in header if name and header.count(name) > 1}:
@@ -124,7 +130,7 @@ def _table(
 ) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    rows = [(line, cells) for line, cells in rows if "".join(cells).strip(":-")]  # Markdown's rule
     headers = [[cell.casefold() for cell in cells] for _, cells in rows]
     for start, header in enumerate(headers):
         renamed = set(_renamed(header, synonyms))
@@ -132,7 +138,10 @@ def _table(
         is_first = not start and max(headers[:2], key=lambda row: sum(map(bool, row))) is header
         is_sure = is_first or len(renamed & synonyms.keys()) > 1
         if set(columns) <= (renamed if is_sure else set(header)):
-            return rows[start:]
+            # A title is narrower than its table, so a row under one as wide is data.
+            above = headers[start - 1] if start and rows[start - 1][0] + 1 == rows[start][0] else []
+            is_data = sum(map(bool, above)) >= max(2, sum(map(bool, header)))
+            return [] if is_data and len(renamed & {*columns, *synonyms}) < 2 else rows[start:]
     return []
 
 

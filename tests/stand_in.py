@@ -21,8 +21,17 @@ class Asked:
         return self.body["model"]
 
     @property
+    def system(self):
+        first = self.body["messages"][0]
+        return first["content"] if first["role"] == "system" else None
+
+    @property
+    def _dialogue(self):
+        return self.body["messages"][self.system is not None :]
+
+    @property
     def texts(self):
-        contents = (message["content"] for message in self.body["messages"])
+        contents = (message["content"] for message in self._dialogue)
         return [each if isinstance(each, str) else each[-1]["text"] for each in contents]
 
     @property
@@ -33,7 +42,7 @@ class Asked:
 
     @property
     def picture(self):
-        first = self.body["messages"][0]["content"]
+        first = self._dialogue[0]["content"]
         parts = [] if isinstance(first, str) else first
         return next((part["image_url"]["url"] for part in parts if "image_url" in part), None)
 

@@ -12,13 +12,15 @@ from bench.records import Trait
 # A card's fields, and their other headers. Any other column is a trait.
 FIELDS = {
     "name": ("term", "word"),
-    "description": ("definition", "meaning"),
+    "description": ("definition", "meaning", "definitions", "descriptions"),
     "aliases": ("alias", "synonyms"),
 }
 
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
-_UNKNOWN = re.compile(r"#?n[/.]a\.?|#na|<na>|nan|null|unknown|[-–—?]+|#(?:ref|value|name)[!?]")
+_UNKNOWN = re.compile(
+    r"#?n[/.]a\.?|#na|<na>|nan|null|unknown|[-–—?]+|#(?:ref|value|name|num|null|div/0)[!?]"
+)
 
 
 def cards_from_csv(path: Path) -> list[tuple[int, Card]]:
@@ -64,4 +66,6 @@ def _trait_values(cells: Collection[str]) -> dict[str, Trait]:
     if not any(cell.isupper() for cell in rest):
         known.pop("NA", None)
     spellings: dict[str, str] = {}
+    if {"yes", "no"} & set(known.values()):  # beside "maybe", y is still yes
+        known = {cell: {"y": "yes", "n": "no"}.get(text, text) for cell, text in known.items()}
     return {cell: spellings.setdefault(folded, cell) for cell, folded in known.items()}

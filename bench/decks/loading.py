@@ -69,8 +69,8 @@ def load_deck(name: str | Path) -> Deck:
         path /= "deck.toml"
         if not path.exists():
             raise UserError(f"{name} has no deck.toml. `deck import` makes one from pictures.")
-        if not is_inside(path, path.parent):
-            raise UserError(f"{path} is a link out of the deck's folder. Copy the file there.")
+    if not is_inside(path, path.parent):
+        raise UserError(f"{path} is a link out of the deck's folder. Copy the file there.")
     return _folder_deck(path) if path.suffix.lower() == ".toml" else _list_deck(path)
 
 

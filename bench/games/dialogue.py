@@ -18,7 +18,7 @@ class Dialogue:
     async def move(self, text: str | None = None) -> Move:
         """Say `text`, by default the opening or the last turn's answer. Returns the reply."""
         hunt, table = self._hunt, self._hunt.table
-        if text is None and self._messages:
+        if text is None and hunt.turns:
             text = table.language.file.answers[hunt.turns[-1].answer]
         elif text is None:
             text = text_opening(table, hunt.round)

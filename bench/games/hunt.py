@@ -8,7 +8,14 @@ from bench.errors import UserError
 from bench.games.moves import QUESTION_MARKS, Move, read_move
 from bench.games.table import Round, Table
 from bench.inference.dispatch.dispatcher import Model
-from bench.inference.dispatch.requests import THINKING_TOKENS, ContextFull, Message, Picture, Say
+from bench.inference.dispatch.requests import (
+    THINKING_TOKENS,
+    ContextFull,
+    Message,
+    Picture,
+    Said,
+    Say,
+)
 from bench.judging.panel import Panel, Verdict
 from bench.records import Turn
 
@@ -45,6 +52,8 @@ class Hunt:
         pattern: str | None = None,
     ) -> Move:
         """Ask the player for its next move, and read it. `pattern` is for guided moves."""
+        if len(self.turns) < self.moves:
+            raise RuntimeError("each move needs its turn in hunt.turns")
         self.before_move(self)
         self.moves += 1
         table = self.table
@@ -66,7 +75,7 @@ class Hunt:
             system=self.system,
         )
         try:
-            said = await self.player.say(request)
+            said = await self._say(request)
         except ContextFull as error:
             if self.moves > 1:
                 raise
@@ -78,6 +87,21 @@ class Hunt:
         aside = said.text.replace(move.text, "").strip() if reasons else ""
         reasoning = "\n".join(filter(None, (said.reasoning, aside)))
         return Move(move.kind, move.text, move.candidates, said.text, reasoning, said.tokens)
+
+    async def _say(self, request: Say) -> Said:
+        """A large budget must not lose a game for a move that would have fitted the context."""
+        budget = request.max_tokens
+        while True:
+            try:
+                said = await self.player.say(request)
+            except ContextFull:
+                if self.moves == 1 or request.max_tokens <= MOVE_TOKENS:
+                    raise
+                request = request._replace(max_tokens=max(MOVE_TOKENS, request.max_tokens * 7 // 8))
+                continue
+            if said.cut_off and request.max_tokens < budget:
+                raise ContextFull(f"the context has room for only {request.max_tokens} more tokens")
+            return said
 
     async def look_at(self, cards: Sequence[Card], question: str) -> dict[Card, str | None]:
         """The player's own Yes or No for each card's picture."""

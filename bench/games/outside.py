@@ -40,8 +40,8 @@ def is_game_file(name: str) -> bool:
 
 def find_game(name: str) -> Game:
     """A shipped game, a Python file, or a module that can be imported."""
-    if shipped := GAMES.get(name.strip().casefold()):
-        return shipped
+    if name.strip().casefold() in GAMES:
+        return GAMES[name.strip().casefold()]
     spec = None
     if is_game_file(name):
         spec = spec_from_file_location("guessbench_game", Path(name).expanduser().absolute())
@@ -58,14 +58,13 @@ def find_game(name: str) -> Game:
             raise GameError(f"{path} defines no game. It needs GAME = bench.Game(...).")
         _check_declaration(game, path)
     hooks = {key: getattr(game, key) for key in ("prompts", "opening", "max_turns", "par")}
-    wrapped: Game = replace(
+    return replace(
         game,
         play=partial(_play, game, path),
         decks=tuple(d if d in shipped_decks() else str(path.parent / d) for d in game.decks),
         code=hashlib.sha256(source.encode()).hexdigest(),
         **{key: _blaming(path)(hook) for key, hook in hooks.items() if callable(hook)},
     )
-    return wrapped
 
 
 def _execute(spec: ModuleSpec, source: str, path: Path) -> dict[str, Any]:

@@ -57,7 +57,10 @@ class Fleet:
 
         With `vision`, true or false, a server's model is also tried out, on a picture or on text.
         """
-        identity = repr((spec.identity, spec.foreign, spec.card.key_variable, spec.card.system))
+        address = spec.source if spec.is_remote else ""
+        identity = repr(
+            (spec.identity, address, spec.foreign, spec.card.key_variable, spec.card.system)
+        )
         if identity in self._models:
             return self._models[identity]
         if name := self.deployment.name_of(spec):

@@ -13,7 +13,7 @@ from bench.judging.audit import (
     check_questions,
     read_labels,
 )
-from bench.languages.language import ENGLISH, load_language
+from bench.languages.language import ENGLISH, language_names, load_language
 from bench.records import Audit
 from bench.runs.setup import Setup
 
@@ -26,10 +26,14 @@ def questions_for(table: Table) -> tuple[str, list[Labelled]]:
 
 
 async def check_judges(judges: Sequence[Model], table: Table, setup: Setup) -> Audit:
-    """In English, which the questions are in, unless the prompts are the user's own."""
+    """In English, which the questions are in, unless the judge's prompt is the user's own."""
     subject, questions = questions_for(table)
-    if not table.changed_prompts:
-        table = setup.games[table.game].table(table.deck, load_language(ENGLISH))
+    game, name = setup.games[table.game], "referee" if table.rules.vision else "judge"
+    shipped = [ENGLISH, *({table.language.name} & set(language_names()))]
+    if table.prompts[name] in (
+        game.standard_prompts(load_language(each))[name] for each in shipped
+    ):
+        table = game.table(table.deck, load_language(ENGLISH))
     return await audit_judges(judges, questions, table.key.marked(subject), table.for_judge)
 
 

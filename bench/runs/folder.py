@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,7 +22,20 @@ from bench.runs.setup import set_up
 GAMES_FILE, CHECKS_FILE, SITTINGS_FILE = "games.jsonl", "checks.jsonl", "sittings.jsonl"
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
 MIXED_FILE = "mixed.jsonl"
-_OPENED = (FILE, GAMES_FILE, CHECKS_FILE, SITTINGS_FILE, MIXED_FILE, ".lock", "decks", "logs")
+# Each holds how many games there were when the served models were last known to be the same.
+_UNCHECKED, _IN_DOUBT = ".unchecked", ".in-doubt"
+_OPENED = (
+    FILE,
+    GAMES_FILE,
+    CHECKS_FILE,
+    SITTINGS_FILE,
+    MIXED_FILE,
+    _UNCHECKED,
+    _IN_DOUBT,
+    ".lock",
+    "decks",
+    "logs",
+)
 
 T = TypeVar("T")
 
@@ -105,6 +118,11 @@ class Folder:
             if fresh or not (self.path / "decks" / deck.name / "deck.toml").exists():
                 write_deck(deck, self.path / "decks" / deck.name)
 
+    def drop_results(self) -> None:
+        """Before more is played. If that is interrupted, they would pass for the whole run's."""
+        for name in (RESULTS_FILE, REPORT_FILE):
+            (self.path / name).unlink(missing_ok=True)
+
     def append(self, record: GameRecord | Audit | Sitting) -> None:
         if self._write_error:  # the file may end in half a line, which has to stay the last
             raise self._write_error
@@ -117,6 +135,25 @@ class Folder:
         except OSError as error:
             self._write_error = error
             raise
+
+    def begin_unchecked(self) -> None:
+        write_atomically(self.path / _UNCHECKED, str(len(self.played())))
+
+    def end_unchecked(self) -> None:
+        for name in (_UNCHECKED, _IN_DOUBT):
+            (self.path / name).unlink(missing_ok=True)
+
+    def doubt_unchecked(self) -> None:
+        """Other weights have been seen, and may have come while a killed sitting still played."""
+        with suppress(FileNotFoundError):
+            (self.path / _UNCHECKED).replace(self.path / _IN_DOUBT)
+
+    def in_doubt(self) -> set[str]:
+        try:
+            start = int((self.path / _IN_DOUBT).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return set()
+        return set(list(self.played())[start:])
 
     def set_aside(self, ids: Collection[str]) -> None:
         """Move these games out of the results, into a file of their own."""

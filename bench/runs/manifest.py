@@ -96,9 +96,6 @@ class Manifest(Strict):
                     raise ValueError(f"it names the {kind} {min(strays)!r}, which it does not hold")
             if not (game.decks and game.models) or SELF in game.models:
                 raise ValueError(f"{name} has no decks, or no players")
-        played = {(name, deck) for name, game in self.suite.games.items() for deck in game.decks}
-        if self.rules and {table.key[:2] for table in self.tables} != played:
-            raise ValueError("its tables are not those of its games and decks")
         for label, model in self.models.items():
             if label != model.label:
                 raise ValueError(f"it keeps the model {model.label!r} as {label!r}")
@@ -107,6 +104,12 @@ class Manifest(Strict):
     @property
     def machines(self) -> list[Machine]:
         return self.sittings or [Machine(versions=self.versions, hardware=self.hardware)]
+
+    @property
+    def tables_fit(self) -> bool:
+        games = self.suite.games.items()
+        asked = {(name, d, s) for name, game in games for d in game.decks for s in game.strategies}
+        return {table.key[:3] for table in self.tables} == asked
 
     def system_of(self, player: str, game: str) -> str:
         own = self.models[player].card.system if player in self.models else ""

@@ -41,7 +41,9 @@ def load_run(paths: Sequence[Path]) -> Run:
     decks = {name: folder.deck(name) for name, folder in homes.items()}
     cards = {name: {c.name: _facts(c) for c in deck.cards} for name, deck in decks.items()}
     tables: dict[TableKey, TablePlan] = {}
-    for manifest in manifests.values():
+    for folder, manifest in manifests.items():
+        if not manifest.tables_fit:
+            raise UserError(f"The manifest in {folder.path} lists other tables than it asks for.")
         for table in manifest.tables:
             game, deck = manifest.suite.games[table.key.game], decks[table.key.deck]
             rules, judges = manifest.rules[table.key.game], tuple(game.judges)

@@ -1,6 +1,6 @@
 """Joining what is asked for now with a run that exists."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 from bench.errors import UserError
@@ -23,9 +23,11 @@ def pinned(setup: Setup, earlier: Manifest | None) -> Setup:
     return replace(setup, manifest=setup.manifest.model_copy(update={"models": models}))
 
 
-def extended(earlier: Manifest, setup: Setup, folder: Folder, players: Collection[str]) -> Manifest:
-    """The folder's manifest with more models or rounds. `players` have games in it."""
-    asked = setup.manifest
+def extended(
+    earlier: Manifest, setup: Setup, folder: Folder, played: Mapping[str, str]
+) -> Manifest:
+    """The folder's manifest with more models or rounds. `played` gives each game's model."""
+    asked, players = setup.manifest, set(played.values())
     if earlier.format == 1:
         raise UserError(
             f"{folder.path} was played by guessbench 0.1, which read replies by other rules. "
@@ -43,7 +45,8 @@ def extended(earlier: Manifest, setup: Setup, folder: Folder, players: Collectio
     games = {}
     for name, now in asked.suite.games.items():
         before = earlier.suite.games[name]
-        models = [label for label in before.models if label in players or label in now.models]
+        here = {model for id_, model in played.items() if id_.startswith(f"{name}.")}
+        models = [label for label in before.models if label in here or label in now.models]
         longer = max(
             before, now, key=lambda game: max(round_count(game, setup.decks[d]) for d in game.decks)
         )

@@ -100,8 +100,9 @@ def _schedule(run: _Prepared) -> tuple[Schedule, Manifest, dict[str, Signature]]
     setup, players = pinned(run.setup, earlier), set(played.values())
     if not (earlier and played):
         return Schedule(setup, played), setup.manifest, {}
-    manifest = extended(earlier, setup, run.folder, players)
-    return Schedule(setup, played), manifest, behind_games(earlier, players)
+    manifest = extended(earlier, setup, run.folder, played)
+    kept = played.keys() - (() if run.options.same_weights else run.folder.in_doubt())
+    return Schedule(setup, kept), manifest, behind_games(earlier, players)
 
 
 async def _play(
@@ -128,11 +129,16 @@ async def _play(
             probed = {label for label, model in models.items() if model.spec.signature}
             signatures = {label: signatures[label] for label in signatures.keys() - probed}
         if found := await changes(fleet, models, signatures, exactly=True):
+            folder.doubt_unchecked()
             raise UserError(
                 f"{folder.path} holds games of other models: {'; '.join(found)}. Use another "
                 "--out, or for a player another label (LABEL=MODEL). If only a server's version or "
                 "hardware has changed, add --same-weights."
             )
+        if not options.same_weights and (doubted := folder.in_doubt()):
+            tell(f"Other weights may have played {len(doubted):,} games, which are played again.")
+            folder.set_aside(doubted)
+        folder.end_unchecked()
         machine = _machine(deployment, runner.models, options)
         if run.original:
             original = run.original.manifest()
@@ -143,6 +149,7 @@ async def _play(
             if manifest.versions and (found := manifest.machines[-1].changes(machine)):
                 tell(f"Since the last sitting: {'; '.join(found)}. The manifest records both.")
             manifest = manifest.with_sitting(machine)
+            folder.drop_results()
             moves = " and ".join(sorted({table.moves for table in setup.tables}))
             for label, spec in setup.manifest.models.items():
                 if spec.card.system and options.system:

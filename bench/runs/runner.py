@@ -13,6 +13,7 @@ from bench.games.hunt import Hunt, token_budget
 from bench.games.outside import GameError
 from bench.games.table import Table
 from bench.inference.dispatch.dispatcher import Model
+from bench.inference.engines.completions import PromptCut
 from bench.inference.fleet import Fleet
 from bench.inference.models.spec import ModelSpec
 from bench.judging.audit import refuse_weak_judges
@@ -33,6 +34,7 @@ from bench.terminal import warn
 # on a judge; many more would push each other's dialogues out of the engine's prefix cache.
 _GAMES_A_SLOT = 6
 _GAMES_IN_WAVES = 50_000
+_SECONDS_TO_CHECK = 3
 
 
 class Runner:
@@ -86,11 +88,27 @@ class Runner:
             for shift, following in zip(shifts, [*shifts[1:], []], strict=False):
                 for spec in (*shift, *following):
                     self._fleet.prefetch(spec)
-                await together([self._play_model(spec, advance) for spec in shift])
-                await self._fleet.release(shift)
-                await self._check_weights([spec.label for spec in shift])
+                await self._play_shift(shift, advance)
         for (label, budget), moves in self._cut_off.items():
             warn(f"{label} lost {moves} turns to its budget of {budget} tokens (--max-tokens).")
+
+    async def _play_shift(self, shift: Sequence[ModelSpec], advance: Advance) -> None:
+        players = [spec.label for spec in shift]
+        if any(model.spec.signature for model in self.models.values()):
+            self._folder.begin_unchecked()
+        try:
+            await together([self._play_model(spec, advance) for spec in shift])
+        except asyncio.CancelledError:  # Ctrl-C: the games that it keeps have to be sound too
+            await together(model.close() for model in self.models.values())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._check_weights(players), _SECONDS_TO_CHECK)
+            raise
+        finally:
+            for label, error in self.problems.items():
+                if isinstance(error, PromptCut) or isinstance(error.__cause__, PromptCut):
+                    self._set_aside(label, players)
+        await self._fleet.release(shift)
+        await self._check_weights(players)
 
     def _judges(self, table: Table) -> list[Model]:
         labels = self._schedule.setup.settings(table).judges
@@ -101,7 +119,7 @@ class Runner:
         label, model, setup = spec.label, self.models[spec.label], self._schedule.setup
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
-        needed = {table: self._taking_part(label, [table]) for table in tables}
+        needed = {table: self._taking_part(label, table) for table in tables}
         silences = {table: self._silence(table, model, left) for table, left in tables.items()}
         waiting = self._schedule.games(label)
         began, finished = time.monotonic(), self._finished[label]
@@ -151,30 +169,34 @@ class Runner:
         has_games = left < self._schedule.setup.games_at(table)
         return Silence(table, token_budget(table, model.always_thinks), has_games)
 
-    def _taking_part(self, player: str, tables: Iterable[Table]) -> set[str]:
-        judges = (
-            label for table in tables for label in self._schedule.setup.settings(table).judges
-        )
-        return {player, *judges} - {SELF}
+    def _taking_part(self, player: str, *tables: Table) -> set[str]:
+        """At these tables, or else at all of the player's."""
+        settings = map(self._schedule.setup.settings, tables or self._schedule.waiting[player])
+        return {player, *(label for each in settings for label in each.judges)} - {SELF}
 
     async def _check_weights(self, players: Sequence[str]) -> None:
         """A server beside a training may swap its weights in mid-play."""
-        parts = {p: self._taking_part(p, self._schedule.waiting[p]) for p in players}
-        labels = sorted({label for p in players if self._finished[p] for label in parts[p]})
+        labels = {label for p in players if self._finished[p] for label in self._taking_part(p)}
         changes = {
             model: await self._fleet.change_in_play(model, exactly=not self._same_weights)
-            for model in dict.fromkeys(self.models[label] for label in labels)
+            for model in dict.fromkeys(self.models[label] for label in sorted(labels))
         }
-        for label in labels:
+        for label in sorted(labels):
             if change := changes[self.models[label]]:
-                doubted = (self._finished[player] for player in players if label in parts[player])
-                self._folder.set_aside(set().union(*doubted))
-                self._fleet.forget(self.models[label])
+                self._set_aside(label, players)
                 message = (
                     f"Its weights changed during play ({change}). The games in doubt are in "
                     f"{MIXED_FILE}, and do not count. Keep the server as it is, and run again."
                 )
                 self._note(label, UserError(message))
+        self._folder.end_unchecked()
+
+    def _set_aside(self, label: str, players: Sequence[str]) -> None:
+        """The games of this sitting in which `label` had a part, and its cached replies."""
+        doubted = (self._finished[p] for p in players if label in self._taking_part(p))
+        if ids := set[str]().union(*doubted):
+            self._folder.set_aside(ids)
+        self._fleet.forget(self.models[label])
 
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from bench.errors import UserError
 from bench.games.hunt import Hunt
+from bench.games.moves import read_move
 from bench.games.table import Table
-from bench.records import GameRecord, Turn
+from bench.records import END, GameRecord, Turn
 from bench.report.words import table_name
 
 _NO_MOVE = ("cut_off", "not_a_question", "refusal")
@@ -55,10 +56,18 @@ class Silence:
     def _see(self, round_: int, turns: Sequence[Turn], is_enough: bool) -> None:
         if self._has_moved or self.is_proven or not turns:
             return
-        self._has_moved = turns[-1].kind not in _NO_MOVE
+        self._has_moved = self._is_move(turns[-1])
         if is_enough:
             self._rounds.add(round_)
             self._last = turns[-1]
+
+    def _is_move(self, turn: Turn) -> bool:
+        """Where there is no list, any few words can pass for a guess, even a "Hmm" or an error."""
+        table = self._table
+        if turn.kind == "guess" and turn.decided_by != "code" and turn.answer != END:
+            is_bare = read_move(turn.question, table.language).kind == "not_a_question"
+            return not is_bare or bool(table.names.mentioned(turn.question))
+        return turn.kind not in _NO_MOVE
 
     def _cause(self, turn: Turn) -> str:
         only_reasons = turn.reasoning and not turn.question

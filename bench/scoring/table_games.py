@@ -77,7 +77,7 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         f"Unfinished: {sum(each.played for each in progress.values()):,} of "
         f"{sum(each.planned for each in progress.values()):,} played. Each model is scored on its "
         "unbroken first rounds alone, and none is compared or ranked. The command that began it "
-        "finishes it; a model that has no games can be left out of that."
+        "finishes it. To rank the others without a model, play them into another --out."
     )
     return replace(table, notes=(note, *table.notes))
 

@@ -134,3 +134,35 @@ def test_a_boards_digest_follows_its_content():
     assert board_picture(cards, cards) == board_picture(same, same)
     assert board_picture(cards, cards) != board_picture(cards[::-1], cards)
     assert board_picture(cards, cards).jpeg() == contact_sheet(cards)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('name,description\na,x\nb,y\nc,"open\nd,z\ne,w\n', "quote after line 3"),
+        (
+            "Field,Explanation\nAge,How old\nName,What one is called\nJob,Work\nTown,Home\n",
+            "header",
+        ),
+    ],
+)
+def test_a_table_that_would_lose_rows_is_refused(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        load_deck(saved(tmp_path, "deck.csv", text))
+
+
+def test_a_markdown_table_has_no_card_for_its_rule_and_y_is_yes_beside_maybe(tmp_path):
+    text = "| Name | Alive |\n|:---|---:|\n| a | y |\n| b | yes |\n| c | maybe |\n| d | #DIV/0! |\n"
+    cards = load_deck(saved(tmp_path, "deck.csv", text)).cards
+    assert [card.name for card in cards] == ["a", "b", "c", "d"]
+    assert cards[0].traits == cards[1].traits != cards[2].traits and not cards[3].traits
+
+
+def test_a_file_of_keys_is_no_deck_under_any_name(tmp_path):
+    keys = saved(tmp_path, ".env", "A=1\nB=2\n")
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/terms.txt").symlink_to(saved(tmp_path, "diary.txt", "one\ntwo\n"))
+    (tmp_path / "beside.txt").symlink_to(keys)
+    for path in (keys, tmp_path / "beside.txt", tmp_path / "theirs/terms.txt"):
+        with pytest.raises(UserError, match=r"file of keys|link out"):
+            load_deck(path)

@@ -52,6 +52,7 @@ FAULTS = {
     "filtered midway": lambda: reply("Is it a", "content_filter"),
     "aborted": lambda: reply("Is it a", "abort"),
     "renamed": lambda: reply("Is it") | {"native_finish_reason": "network_error"},
+    "renamed filter": lambda: reply("") | {"native_finish_reason": "SAFETY"},
     "tool call": lambda: reply(None, "tool_calls", tool_calls=[{}]),
     "error in a 200": lambda: error(200, "Provider returned error"),
     "no choices": lambda: web.json_response({"choices": []}),
@@ -352,3 +353,81 @@ def test_reading_a_reply_or_a_verdict_takes_linear_time(start, middle, end):
     split_reasoning(Said(text), thinking=False)
     read_word(text, Choose("", ("Yes", "No")))
     assert time.thread_time() - began < 2  # in quadratic time, it would be far more
+
+
+def words_in(asked):
+    return sum(len(text.split()) for text in asked.texts)
+
+
+def test_an_empty_reply_that_never_ended_is_no_move(arena, server):
+    server.usage = lambda _: {"completion_tokens": 3}
+    server.answer = only("player", lambda a: reply("", None) if a.texts[1:] else sensible(a))
+    with pytest.raises(bench.Failure, match="unplayed: 8"):
+        arena()
+
+
+@pytest.mark.parametrize("ending", ["COMPLETE", "end", "stop_word", "model_length"])
+def test_other_words_for_an_ordinary_ending_play(arena, server, ending):
+    server.answer = only("player", lambda a: reply("Is it big?", ending))
+    assert arena()["finished"]
+
+
+@pytest.mark.parametrize("window", [2048, 2150])
+def test_nothing_that_came_of_a_cut_prompt_is_kept(arena, server, window):
+    def answer(asked):
+        if words_in(asked) <= limit:
+            return sensible(asked)
+        return "I give up." if asked.body["seed"] % 2 else "Was my prompt cut?"
+
+    Path("notes.txt").write_text("word " * 2400)
+    options = {"knowledge": "notes.txt", "strategy": "knowledge", "rounds": 6}
+    server.answer, limit = only("player", answer), window
+    server.usage = lambda asked: {"prompt_tokens": min(words_in(asked), limit)}
+    with pytest.raises(bench.UserError, match="being cut"):
+        arena(**options)
+    limit = 8192
+    arena(**options)
+    arena(**options, out="clean")
+    assert moves("run") == moves("clean")
+
+
+def test_counts_that_waver_are_not_taken_for_a_cut_prompt(arena, server):
+    Path("notes.txt").write_text("word " * 1930)
+    draw = random.Random(0)
+    server.usage = lambda asked: {"prompt_tokens": words_in(asked) + draw.choice([0, 30])}
+    assert arena(knowledge="notes.txt", strategy="knowledge", rounds=4)["finished"]
+
+
+def test_a_budget_that_outgrows_the_context_loses_no_game(arena, server):
+    def answer(asked):
+        if words_in(asked) + asked.body["max_tokens"] > 4096 + 130:
+            refused.append(asked)
+            return error(400, "This model's maximum context length is 4226 tokens.")
+        return sensible(asked)
+
+    arena(max_tokens=4096, out="roomy")
+    server.answer, refused = only("player", answer), []
+    arena(max_tokens=4096)
+    assert refused and moves("run") == moves("roomy")
+
+
+def test_one_reply_of_reasoning_alone_costs_its_turn_and_no_more(arena, server):
+    musing = reply("", reasoning_content="Let me see.")
+    server.answer = only("player", lambda a: musing if len(a.texts) == 3 else sensible(a))
+    assert arena()["finished"]
+    assert {game["turns"][1]["kind"] for game in games("run").values()} == {"not_a_question"}
+
+
+@pytest.mark.parametrize("said", ["Hmm.", "Error: upstream request failed"])
+def test_words_that_only_pass_for_a_guess_are_no_move(arena, server, said):
+    server.answer = only("player", lambda _: said)
+    with pytest.raises(bench.UserError, match="never made a move"):
+        arena(deck="things", rounds=6)
+
+
+@pytest.mark.parametrize("echo", ["ab/SECRET==", "ab%2FSECRET%3D%3D", "ab\\/SECRET=="])
+def test_a_key_that_is_echoed_with_escapes_is_not_shown(arena, server, monkeypatch, echo):
+    monkeypatch.setenv("BENCH_API_KEY", "ab/SECRET==")
+    server.answer = lambda _: web.Response(status=401, text=f"Bad key {echo}")
+    with pytest.raises(bench.UserError, match=r"Bad key \[key\]"):
+        arena()

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+import torch
 
 from bench.decks.board import board_picture, portrait
 from bench.errors import UserError
@@ -16,7 +17,7 @@ from bench.inference.dispatch.requests import Choose, ContextFull, Message, Say
 from bench.inference.engines.local import batches
 from bench.inference.engines.local.forward import Forward
 from bench.inference.engines.local.loading import load
-from bench.inference.engines.local.prompts import split_at_picture, to_tensors
+from bench.inference.engines.local.prompts import render, split_at_picture, to_tensors
 from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
 from bench.inference.models.adapters import check_adapter
@@ -167,3 +168,34 @@ def test_every_languages_guided_moves_compile_and_are_read_as_moves(folders, lan
     [[reasoned, guessed]] = ask([folders("llama")], requests)
     assert reasoned.tokens > 0
     assert read_move(guessed.text, spoken).candidates[0] in ("Nadia", "Omar")
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt"),
+    [
+        ("{% for m in messages %}{{ m.role }}:{{ m.content }};{% endfor %}", "system:S;user:Go;"),
+        ("{% for m in messages if m.role == 'user' %}{{ m.content }};{% endfor %}", "S\n\nGo;"),
+        (
+            "{{ raise_exception('No') if messages[0].role == 'system' else messages[0].content }}",
+            "S\n\nGo",
+        ),
+    ],
+)
+def test_a_system_prompt_reaches_the_model_whatever_its_template(folders, template, prompt):
+    loaded = load(find_model(str(folders("llama"))))
+    loaded.processor.chat_template = template
+    assert render(loaded, say("Go", system="S")) == prompt
+    assert render(loaded, Choose("Go", WORDS, system="S")) == prompt
+
+
+def dropped(*arguments):
+    raise AttributeError("no such operator")
+
+
+@pytest.mark.parametrize("operator", [dropped, lambda inputs: inputs, lambda i, w, *_: i @ w.T * 2])
+def test_torchs_private_operator_may_go_or_change(folders, monkeypatch, operator):
+    request = [Choose(RULES, WORDS)]
+    [[usual]] = ask([folders("llama")], request)
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
+    [[without]] = ask([folders("llama")], request)
+    assert without.probabilities == pytest.approx(usual.probabilities, abs=1e-4)

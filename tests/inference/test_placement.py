@@ -34,7 +34,7 @@ def test_eight_cards_split_a_large_player_and_replicate_a_small_one():
     assert plan.shifts == [["72b", "7b"]]
     assert (plan.places["72b"].split, plan.places["7b"].split) == (2, 1)
     assert plan.places["7b"].replicas > 1
-    assert {card for each in plan.places.values() for card in each.cards} == set(range(8))
+    assert {card for each in plan.places.values() for card in each.gpus} == set(range(8))
 
 
 def test_a_refusal_gives_the_numbers_and_what_would_fit():
@@ -67,7 +67,7 @@ def test_no_card_is_over_committed_and_every_model_has_a_place_or_a_reason(gpus,
         if at := plan.places.get(model.name):
             assert (at.memory - OVERHEAD) * at.split >= model.weights + model.cache
             assert model.heads % at.split == 0
-            assert len(set(at.cards)) == at.split * at.replicas
+            assert len(set(at.gpus)) == at.split * at.replicas
     in_shifts = sorted(name for shift in plan.shifts for name in shift)
     assert in_shifts == sorted(each.name for each in players if each.name in plan.places)
     for shift in plan.shifts or [[]]:
@@ -75,5 +75,5 @@ def test_no_card_is_over_committed_and_every_model_has_a_place_or_a_reason(gpus,
         for awake in {at.wave for at in loaded}:
             used = Counter()
             for at in loaded:
-                used.update(dict.fromkeys(at.cards, at.memory if at.wave == awake else ASLEEP))
+                used.update(dict.fromkeys(at.gpus, at.memory if at.wave == awake else ASLEEP))
             assert all(used[card] <= gpus[card].free for card in used)

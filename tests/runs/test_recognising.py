@@ -1,15 +1,17 @@
 """Other weights behind the same name never get the old ones' games or replies."""
 
+import asyncio
 import itertools
 import json
 import random
+import signal
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
 import bench
-from tests.commands import command, games, reported, rows
+from tests.commands import command, eventually, games, reported, rows, start
 from tests.scripted import sensible
 from tests.stand_in import StandIn
 
@@ -159,3 +161,45 @@ def test_a_repeat_relocates_one_model_and_keeps_the_others(arena, server, capsys
     assert set(rows(bench.run("run", model="player", rounds=2, out="one"))) == {"player"}
     said = capsys.readouterr().err
     assert 'models was ["player", "ck4", "baseline/blind"]' in said and "rounds was 1" in said
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_weights_swapped_in_an_interrupted_sitting_keep_no_game(arena, server, stop):
+    async def before(asked, _):
+        if asked.model == "player" and not asked.is_probe:
+            seen.append(asked)
+            server.answer = retrained("player") if len(seen) > 5 else sensible
+            await asyncio.sleep(60 if len(seen) > 20 else 0)
+
+    truth, seen = arena(rounds=30, out="clean"), []
+    server.before = before
+    models = [f"--model={server.model('player')}", f"--judge={server.model('judge')}"]
+    process = start(
+        "run", "cpu", *models, "--deck=terms.txt", "--moves=free", "--rounds=30", "--out=run"
+    )
+    eventually(lambda: len(seen) > 20 and Path("run/games.jsonl").exists())
+    process.send_signal(stop)
+    process.communicate()
+    server.before = None
+    if stop == signal.SIGKILL:
+        kept = games("run")
+        with pytest.raises(bench.UserError, match="other weights"):
+            arena(rounds=30)
+        assert games("run") == kept
+    server.answer = sensible
+    assert rows(arena(rounds=30))["player"]["score"] == rows(truth)["player"]["score"]
+    assert games("run") == games("clean")
+
+
+def test_two_servers_are_both_asked_though_their_cards_name_one_revision(arena, server):
+    with StandIn(retrained("player")) as other:
+        for name, each in {"a": server, "b": other}.items():
+            Path(f"{name}.toml").write_text(f'source = "{each.model("player")}"\nrevision = "9"')
+        arena(model=["a.toml", "b.toml"])
+    firsts = {(game["model"], game["turns"][0]["question"]) for game in games("run").values()}
+    assert {model for model, move in firsts if move == "Guess: term aaa"} == {"b"}
+
+
+def test_a_name_with_and_without_its_usual_tag_is_one_model(arena, server):
+    server.vllm = False
+    assert rows(arena(judge=server.model("player:latest")))["player"]["self_judged"]

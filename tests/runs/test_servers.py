@@ -44,7 +44,7 @@ def running(events):
 
 @pytest.mark.parametrize("name", ["crashes", "hangs"])
 def test_a_server_that_crashes_or_hangs_is_restarted_and_no_game_is_lost(run, events, name):
-    run(name, timeout=0.5 if name == "hangs" else 60)
+    run(name, timeout=1.5 if name == "hangs" else 60)
     assert [each for each, _ in events("start")].count(name) == 2
     assert len(games("run")) == 8 and not running(events)
 

@@ -157,3 +157,26 @@ def test_a_long_run_of_baselines_hears_ctrl_c():
     process.send_signal(signal.SIGTERM)
     assert "Stopped" in process.communicate()[1] and process.returncode == 1
     assert not reported("run")["finished"]
+
+
+def test_a_player_with_no_game_at_one_table_can_be_left_out_of_it(arena, server):
+    def answer(asked):
+        is_mute = asked.model == "rival" and "term aaa" in asked.texts[0] and not asked.is_probe
+        return "I cannot help with that, sorry." if is_mute else sensible(asked)
+
+    server.answer, both = answer, {"deck": ["terms.txt", "things"], "max_turns": 4}
+    with pytest.raises(bench.UserError, match="never made a move"):
+        arena(model=[server.model("player"), server.model("rival")], **both)
+    results = arena(**both)
+    assert results["finished"] and [len(table["rows"]) for table in results["tables"]] == [1, 2]
+
+
+def test_results_that_are_being_outdated_do_not_stay(arena, server):
+    def answer(asked):
+        if not asked.is_probe:
+            stale.append(Path("run/results.json").exists())
+        return sensible(asked)
+
+    arena()
+    server.answer, stale = answer, []
+    assert arena(rounds=2)["finished"] and stale and not any(stale)

@@ -15,10 +15,12 @@ from bench.inference.dispatch.engine import Engine
 from bench.inference.dispatch.replies import end_at_stop, read_word, split_reasoning
 from bench.inference.dispatch.requests import (
     THINKING_TOKENS,
+    TRIAL_QUESTION,
     AnyRequest,
     Choose,
     Chosen,
     ContextFull,
+    Message,
     Request,
     Said,
     Say,
@@ -161,11 +163,18 @@ class Model:
                     given = await self.engine.say(self.spec, unstopped._replace(max_tokens=budget))
                     said = split_reasoning(given, thinking=False)
         if given.reasoning and not (given.text or given.cut_off or thinking):
-            raise UserError(
-                f"The server of {self.label} gives its whole reply as reasoning, which is never "
-                "played. Start it without its reasoning parser, or with one that fits the model."
-            )
+            await self._check_parser()
         said = end_at_stop(said, request.stop)
         if said.cut_off and said.context:
             raise ContextFull(f"the server ended the reply at its context of {said.context} tokens")
         return said
+
+    async def _check_parser(self) -> None:
+        """A reply of reasoning alone is the model's own doing only if it can give any other."""
+        trial = Say((Message("user", TRIAL_QUESTION),), max_tokens=512)
+        given = await self.engine.say(self.spec, trial)
+        if not (given.text or given.cut_off):
+            raise UserError(
+                f"The server of {self.label} gives its whole reply as reasoning, which is never "
+                "played. Start it without its reasoning parser, or with one that fits the model."
+            )

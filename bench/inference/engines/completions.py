@@ -3,16 +3,18 @@
 import asyncio
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from bench.errors import UserError
-from bench.inference.dispatch.requests import Said, Say
+from bench.inference.dispatch.requests import ContextFull, Said, Say
 from bench.inference.engines.endpoint import Endpoint, NoReply, Rejected
 from bench.inference.engines.system_role import SystemRole
 from bench.terminal import warn
 
 Body = dict[str, Any]
+_Read = TypeVar("_Read")
 _Setting = tuple[str, object]  # a field, and as much of its value as may decide if it is accepted
 
 # What a request can do without, the most wanted first: some servers take one of two, but not both.
@@ -22,10 +24,29 @@ _OPTIONAL = (
 )
 _MISSED = {"temperature": "samples as its server likes", "seed": "will not repeat its games"}
 _TRIAL_TOKENS = 16
-_CUT_OFF = ("length", "max_tokens")
-_ENDINGS = ("", "stop", "eos", "eos_token", "stop_sequence", "end_turn", "repetition", "refusal")
-_FAULTS = ("abort", "error", "network_error", "server_interrupted")
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length")
+_ENDINGS = (
+    "",
+    "stop",
+    "eos",
+    "eos_token",
+    "stop_sequence",
+    "end_turn",
+    "repetition",
+    "refusal",
+    "complete",
+    "completed",
+    "end",
+    "stop_word",
+    "stop_token",
+)
+_FAULTS = ("abort", "error", "network_error", "server_interrupted", "content_filter", "safety")
 _SMALLEST_CONTEXT = 1000
+_MISCOUNT = 64  # by how many tokens the back ends of one gateway may differ
+
+
+class PromptCut(UserError):
+    """No reply that the model has given can be trusted."""
 
 
 class Completions:
@@ -38,29 +59,26 @@ class Completions:
         self._accepted: set[_Setting] = set()
         self._learning = asyncio.Lock()
         self._counted: dict[int, int] = {}  # a dialogue's hash -> the tokens of its prompt
+        self._whole_up_to = 0
         self.system_role = SystemRole(self._count_prompt)
 
     async def say(self, body: Body, request: Say, headers: Mapping[str, str] | None = None) -> Said:
-        def read(reply: Any) -> Said:
-            said, counted = read_said(reply), _prompt_tokens(reply)
-            if counted:
-                self._check_prompt(request, counted)
-            # Servers that run out of context end the reply early, at a round number of tokens.
-            ran_out = counted and (counted + said.tokens + 2) % 256 < 5
-            if said.cut_off and ran_out and said.tokens < request.max_tokens:
-                return replace(said, context=counted + said.tokens)
-            return said
-
-        said: Said = await self.call(body, read, headers)
+        said, counted = await self.call(body, _read_counted, headers)
+        if counted:
+            await self._check_prompt(body, request, counted)
+        # Servers that run out of context end the reply early, at a round number of tokens.
+        ran_out = counted and (counted + said.tokens + 2) % 256 < 5
+        if said.cut_off and ran_out and said.tokens < request.max_tokens:
+            return replace(said, context=counted + said.tokens)
         return said
 
     async def call(
-        self, body: Body, read: Callable[[Any], Any], headers: Mapping[str, str] | None = None
-    ) -> Any:
+        self, body: Body, read: Callable[[Any], _Read], headers: Mapping[str, str] | None = None
+    ) -> _Read:
         while True:
             sent = self._adapted(body) if self._instead else body
             try:
-                reply = await self._post(sent, read, headers)
+                reply: _Read = await self._post(sent, read, headers)
             except Rejected as error:
                 async with self._learning:
                     if self._adapted(body) == sent:
@@ -72,7 +90,8 @@ class Completions:
                 return reply
 
     async def _count_prompt(self, name: str, messages: list[Body], tries: int | None) -> int:
-        body = self._adapted({"model": name, "messages": messages, "max_tokens": _TRIAL_TOKENS})
+        body = {"model": name, "messages": messages, "max_tokens": _TRIAL_TOKENS}
+        body = self._adapted(body | {"temperature": 0.0, "seed": 0})
         reply = await self.endpoint.call(f"{self.prefix}/chat/completions", body, dict, tries=tries)
         return _count(reply.get("usage"), "prompt_tokens")
 
@@ -94,8 +113,7 @@ class Completions:
         fields = self._settings(body)
         if all(each in self._accepted or each in self._instead for each in fields.values()):
             return
-        plain = {name: value for name, value in body.items() if name not in fields}
-        plain |= {name: _TRIAL_TOKENS for name in plain if name.startswith("max_")}
+        plain = _shortened({name: value for name, value in body.items() if name not in fields})
         if not await self._accepts(plain := self._adapted(plain)):
             return
         for name, setting in fields.items():
@@ -124,7 +142,7 @@ class Completions:
     ) -> Any:
         return await self.endpoint.call(f"{self.prefix}/chat/completions", body, read, headers)
 
-    def _check_prompt(self, request: Say, counted: int) -> None:
+    async def _check_prompt(self, body: Body, request: Say, counted: int) -> None:
         """Ollama and others cut a prompt that is too long, and answer as if it were whole."""
         messages = request.messages
         before = self._counted.get(hash(messages[:-2]), 0)
@@ -132,18 +150,34 @@ class Completions:
             if len(self._counted) > 100_000:
                 self._counted.clear()
             self._counted[hash(messages)] = counted
+        is_cut = counted < before - _MISCOUNT
         # A token is seldom longer than a word, or than 16 bytes where words have no spaces.
-        could_be_cut = counted <= before or counted < sum(len(text) for _, text in messages) / 4
-        if not could_be_cut:
-            return
-        words = [word for _, text in messages for word in text.split()]
-        fewest = max(0.75 * len(words), len("".join(words).encode()) / 16)
-        if counted <= before or (counted < fewest and fewest > _SMALLEST_CONTEXT / 2):
-            raise UserError(
-                f"{self.endpoint} counts {counted:,} tokens in a prompt of {len(words):,} words, "
-                "so the prompt is being cut. Give the server a larger context (for Ollama, "
+        if not is_cut and counted < sum(len(text) for _, text in messages) / 4:
+            words = [word for _, text in messages for word in text.split()]
+            fewest = max(0.75 * len(words), len("".join(words).encode()) / 16)
+            is_cut = counted < fewest and fewest > _SMALLEST_CONTEXT / 2
+        is_round = counted >= _SMALLEST_CONTEXT and (counted + 8) % 1024 < 16
+        if not is_cut and (counted <= before or is_round) and counted > self._whole_up_to:
+            is_cut = not await self._counts_more(body, counted)
+        if is_cut:
+            raise PromptCut(
+                f"{self.endpoint} counts {counted:,} tokens in a prompt that has more, so the "
+                "prompt is being cut. Give the server a larger context (for Ollama, "
                 "OLLAMA_CONTEXT_LENGTH)."
             )
+
+    async def _counts_more(self, body: Body, counted: int) -> bool:
+        """Whether a longer prompt gets a larger count, or is refused. Either shows no cutting."""
+        *earlier, last = body["messages"]
+        if not isinstance(last["content"], str):
+            return True
+        longer = [*earlier, last | {"content": last["content"] + " word" * 3 * _MISCOUNT}]
+        trial = _shortened(body) | {"messages": longer}
+        with suppress(ContextFull, Rejected):
+            if abs(await self.call(trial, _prompt_tokens) - counted) < _MISCOUNT:
+                return False
+        self._whole_up_to = max(self._whole_up_to, counted + _MISCOUNT)
+        return True
 
 
 def read_said(reply: Any) -> Said:
@@ -154,8 +188,9 @@ def read_said(reply: Any) -> Said:
     # LiteLLM and OpenRouter call any ending that they do not know "stop", and keep the real one.
     details = choice.get("provider_specific_fields") or choice
     ending = str(choice.get("finish_reason") or "").lower()
-    if ending not in _ENDINGS + _CUT_OFF or details.get("native_finish_reason") in _FAULTS:
-        raise NoReply(f"a reply that ended with {details.get('native_finish_reason', ending)!r}")
+    native = str(details.get("native_finish_reason") or ending).lower()
+    if ending not in _ENDINGS + _CUT_OFF or native in _FAULTS:
+        raise NoReply(f"a reply that ended with {native!r}")
     message, usage = choice["message"], reply.get("usage")
     text, thoughts = _parts(message.get("content"))
     text = text or _parts(message.get("refusal"))[0]
@@ -163,10 +198,18 @@ def read_said(reply: Any) -> Said:
     tokens = _count(usage, "completion_tokens")
     said = Said(text, reasoning or thoughts, tokens, ending in _CUT_OFF)
     # A model may say nothing, but it takes a token to do so.
-    is_silence = tokens and (said.cut_off or message.get("content") == "")
+    is_silence = tokens and ending and (said.cut_off or message.get("content") == "")
     if not (text or said.reasoning or is_silence):
         raise NoReply("a reply with no content")
     return said
+
+
+def _shortened(body: Body) -> Body:
+    return body | {name: _TRIAL_TOKENS for name in body if name.startswith("max_")}
+
+
+def _read_counted(reply: Any) -> tuple[Said, int]:
+    return read_said(reply), _prompt_tokens(reply)
 
 
 def _parts(content: Any) -> tuple[str, str]:

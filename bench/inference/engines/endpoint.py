@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote, unquote
 
 import aiohttp
 import msgspec
@@ -36,6 +37,7 @@ _PASSING = re.compile(
     r"|is not (?:loaded|running)|crashed|cancell?ed|no healthy|context size has been exceeded",
     re.IGNORECASE,
 )
+_FLAGGED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _BLIND = re.compile(r"image input|multimodal", re.IGNORECASE)
 
 
@@ -68,7 +70,12 @@ class Endpoint:
     ) -> None:
         _allow_many_connections()
         self._url, self._alive, self._about_keys = url, alive, about_keys
-        self._secrets = ({key: "[key]"} if key else {}) | hidden_parts(url)
+        self._secrets = {
+            spelling: mask
+            for secret, mask in (({key: "[key]"} if key else {}) | hidden_parts(url)).items()
+            for plain in (secret, unquote(secret))
+            for spelling in (plain, quote(plain, safe=""), plain.replace("/", "\\/"))
+        }
         self._timeout = timeout
         self._last_answer = 0.0
         self._down_until, self._why_down = 0.0, ""
@@ -176,7 +183,7 @@ class Endpoint:
         status, after = response.status, response.headers.get("Retry-After", "")
         problem, text = f"HTTP {status}: {self.brief(text)}", text[:2000]
         passing = status in (408, 409, 424, 425, 429, 499) or after or _PASSING.search(text)
-        if status in (401, 403) and not after:
+        if status in (401, 403) and not after and not _FLAGGED.search(text):
             return UserError(f"{self} wants another API key. {problem}{self._about_keys}")
         if status in (404, 405) or 300 <= status < 400:
             return UserError(f"{self} has no such model or address (a URL ends in /v1). {problem}")

@@ -15,6 +15,7 @@ from bench.files import Strict
 from bench.inference.dispatch.requests import ContextFull, Message, Say
 from bench.inference.engines.chat_api import ChatEngine
 from bench.inference.engines.completions import read_said
+from bench.inference.engines.endpoint import Rejected
 from bench.inference.engines.vllm_api import REPLICA
 from bench.inference.models.addresses import place_of
 from bench.inference.models.signatures import EXACT, OPEN, ROUNDING, Answer, Signature
@@ -56,13 +57,14 @@ class Recogniser:
         self._headers = {REPLICA: "0"} if model.card.parallel("data") > 1 else None
         self._entry = b""  # the key of its salt in the cache
         self._warned = False
+        self._passing_fault: Failure | None = None  # of the bare probes
         self.signature = Signature()
 
     async def recognise(self, cache: Cache, name: bytes) -> bytes:
         """Find the model's signature. Returns `name`, with the salt that these weights have."""
         self._entry = hashlib.sha256(b"signature" + name).digest()
         self.signature = await self._ask_bare_if_taken() or await self._ask(bare=False)
-        with suppress(ValidationError):
+        with suppress(ValidationError, Failure):
             kept = _Kept.model_validate_json(cache.get(self._entry) or b"")
             if not await self.change_since(kept.signature):
                 self.signature = self.signature.model_copy(update={"steady": kept.signature.steady})
@@ -86,11 +88,16 @@ class Recogniser:
         An answer counts only if the server stands by it, since a busy GPU rounds in many ways.
         """
         if earlier.bare and not self.signature.bare:
+            if self._passing_fault:
+                raise self._passing_fault
             return "its server no longer gives log probabilities"
         is_fresh = not in_play and earlier.bare == self.signature.bare
         now = self.signature if is_fresh else await self._ask(earlier.bare)
         if listed := earlier.listed_otherwise(now):
-            return listed
+            # The replicas behind one address may each have a name of their own.
+            others = [await self._ask(earlier.bare) for _ in range(2 * _CONFIRMATIONS)]
+            if all(map(earlier.listed_otherwise, others)):
+                return listed
         tolerance = EXACT if exactly and earlier.steady else ROUNDING
         if not earlier.shown_by(suspects := earlier.answered_otherwise(now, tolerance)):
             return None
@@ -113,9 +120,13 @@ class Recogniser:
             cache.put(self._entry, b"")
 
     async def _ask_bare_if_taken(self) -> Signature | None:
-        with suppress(Failure, UserError, ContextFull):
+        try:
             return None if self._chat.provider else await self._ask(bare=True)
-        return None
+        except (Rejected, UserError, ContextFull):
+            return None
+        except Failure as error:
+            self._passing_fault = error
+            return None
 
     async def _ask(self, bare: bool) -> Signature:
         budget = _TOKENS + next(self._times) % _MORE_TOKENS
@@ -138,7 +149,7 @@ class Recogniser:
             asked = body | {"prompt": prompt}
             name, answer = await completions.endpoint.call(path, asked, _read, self._headers, 6)
             if not answer.logprobs:
-                raise Failure(f"{completions.endpoint} gave no log probabilities.")
+                raise Rejected(f"{completions.endpoint} gave no log probabilities.")
             found[OPEN + _key("bare", prompt)] = name, answer
         return found
 

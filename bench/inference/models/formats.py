@@ -130,7 +130,8 @@ def _template_of(files: Files) -> str:
     for name in ("chat_template.json", "processor_config.json", "tokenizer_config.json"):
         template = files.read_json(name).get("chat_template")
         if isinstance(template, list):
-            template = {each.get("name"): each.get("template") for each in template}
+            named = (each for each in template if isinstance(each, dict))
+            template = {each.get("name"): each.get("template") for each in named}
         if isinstance(template, dict):
             template = template.get("default")
         if template:

@@ -87,6 +87,11 @@ class Files:
             with hub_errors(self.source), suppress(errors.RemoteEntryNotFoundError):
                 url = hf_hub_url(self.source, name, revision=self.commit)
                 return get_hf_file_metadata(url, token=hub_token()).size or 0
+        if not self.commit and any(self.folder.glob("model*.safetensors")):
+            raise UserError(
+                f"{self.source} has no {name}, or its model.safetensors.index.json is missing or "
+                "out of date. Wait until it has been written, or save it again into a new folder."
+            )
         raise UserError(
             f"{self.source} has no {name}. Weights must be saved as safetensors. Any other kind, "
             "such as GGUF, can be served and named as NAME@URL."

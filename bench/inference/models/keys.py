@@ -13,7 +13,7 @@ from bench.files import read_text
 def find_key(*variables: str) -> str | None:
     """The first of `variables` that is set. `.env` is never exported, so no child inherits it."""
     file = Path(".env")
-    saved = dotenv_values(stream=io.StringIO(read_text(file))) if file.is_file() else {}
+    saved = dotenv_values(stream=io.StringIO(read_text(file, keys=True))) if file.is_file() else {}
     for place in (os.environ, saved):
         for variable in variables:
             if key := (place.get(variable) or "").strip():

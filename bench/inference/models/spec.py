@@ -85,6 +85,7 @@ class ModelSpec(Strict):
         if self.kind == "server":
             name, url = self.address
             name = (self.signature and self.signature.alias_of) or name
+            name = name.removesuffix(":latest")  # as Ollama reads a name with no tag
             # A bare served name, such as "default", says nothing without its server.
             if not (HUB_ID.fullmatch(name) or self.card.revision):
                 name = f"{name}@{place_of(url)}"
