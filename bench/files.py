@@ -1,6 +1,7 @@
 """Where shipped data lies, and how a file becomes a value."""
 
 import csv
+import hashlib
 import io
 import json
 import os
@@ -162,6 +163,10 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()
 
 
 def plain(content: Mapping[str, Any]) -> dict[str, Any]:

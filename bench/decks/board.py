@@ -15,7 +15,8 @@ from bench.inference.dispatch.requests import Picture
 
 DRAWING = 1  # part of every picture's digest: raise it when the same cards come to look different
 
-MIN_ON_BOARD, MAX_ON_BOARD = 8, 96
+BOARD_SIZES = range(8, 97)
+BOARD_LIMITS = f"A board takes {BOARD_SIZES[0]} to {BOARD_SIZES[-1]} cards"
 
 # A tile's sides are whole JPEG blocks of 16 pixels, and whole 32-pixel patches of most models.
 _WIDTH, _HEIGHT, _LABEL, _GAP = 128, 160, 26, 3

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
-
+from bench.files import digest
 from bench.records import Trait
 
 DeckKind = Literal["portraits", "terms", "things", "celebrities", "list"]
@@ -72,5 +71,4 @@ class Deck:
     def hash(self) -> str:
         """Covers all that can change a game or a score, and not where the files lie."""
         cards = [(c.name, c.image_hash, c.description, c.aliases, c.traits) for c in self.cards]
-        content = (self.kind, self.title, self.language, self.knowledge, self.questions, cards)
-        return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()
+        return digest((self.kind, self.title, self.language, self.knowledge, self.questions, cards))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD, board_picture
+from bench.decks.board import BOARD_SIZES, board_picture
 from bench.decks.deck import Card
 from bench.decks.loading import DEFAULT_DECK
 from bench.games.game import Game
@@ -75,7 +75,7 @@ GAME = Game(
     par=lambda cards: (cards - 1).bit_length(),
     decks=(DEFAULT_DECK,),
     deck_kinds=("portraits",),
-    deck_sizes=range(MIN_ON_BOARD, MAX_ON_BOARD + 1),
+    deck_sizes=BOARD_SIZES,
     listed=True,
     vision=True,
     board=True,

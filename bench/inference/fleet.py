@@ -39,7 +39,8 @@ class Fleet:
         self._shared = Cache(cache)
         self._own_path = folder / REPLIES if folder and cache else None
         self._own: Cache | None = None
-        self._models: dict[str, Model] = {}
+        self.models: dict[str, Model] = {}  # by label; several may be one
+        self._models: dict[str, Model] = {}  # by identity
         self._recognisers: dict[Model, Recogniser] = {}
         self._engines: dict[str, Engine] = {}
         self._downloads: dict[str, Future[None]] = {}
@@ -62,7 +63,7 @@ class Fleet:
             (spec.identity, address, spec.foreign, spec.card.key_variable, spec.card.system)
         )
         if identity in self._models:
-            return self._models[identity]
+            return self.models.setdefault(spec.label, self._models[identity])
         if name := self.deployment.name_of(spec):
             engine = self._engines.get(name) or self._engines.setdefault(name, self._engine(name))
             wave = self.deployment.plan.places[name].wave
@@ -78,7 +79,7 @@ class Fleet:
                 cache = self._own = self._own or Cache(self._own_path)
             model = Model(connection.model, connection.engine, cache)
             self._recognisers[model] = connection.recogniser
-        self._models[identity] = model
+        self.models[spec.label] = self._models[identity] = model
         return model
 
     async def recognise(self, model: Model) -> None:

@@ -34,6 +34,11 @@ def fault_of(judge: str, error: Exception) -> JudgeFault:
     return (_JudgeError if isinstance(error, UserError) else _JudgeFailure)(judge, error)
 
 
+def caused_by(error: Exception, kind: type[Exception]) -> bool:
+    """Whether it is of that kind, or is a judge's fault of that kind."""
+    return isinstance(error, kind) or isinstance(error.__cause__, kind)
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     answer: str | None  # None if every judge abstained

@@ -14,6 +14,7 @@ from bench.files import Strict, read_toml, validate
 
 ENGLISH = "english"
 _FOLDER = Path(__file__).parent
+_PLAIN_PATTERNS = ("question", "give_up", "refusal", "foul", "alternatives", "comparison")
 _MAX_LEAD_INS = 8  # a form that starts with the name reads the whole text again after each
 
 
@@ -93,12 +94,7 @@ def compile_language(
             for form in each.guesses
         ),
         article=either("article", "^{}"),
-        question=either("question"),
-        give_up=either("give_up"),
-        refusal=either("refusal"),
-        foul=either("foul"),
-        alternatives=either("alternatives"),
-        comparison=either("comparison"),
+        **{key: either(key) for key in _PLAIN_PATTERNS},
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD
+from bench.decks.board import BOARD_LIMITS, BOARD_SIZES
 from bench.decks.deck import Card, Deck
 from bench.decks.names import loose
 from bench.decks.pictures import read_picture
@@ -27,11 +27,8 @@ def problems(deck: Deck) -> list[str]:
         found.append(f"Only punctuation tells these names apart: {_listed(close)}.")
     if not deck.has_images:
         return found
-    if not MIN_ON_BOARD <= len(deck.cards) <= MAX_ON_BOARD:
-        return [
-            *found,
-            f"Guess Who takes {MIN_ON_BOARD} to {MAX_ON_BOARD} cards, not {len(deck.cards)}.",
-        ]
+    if len(deck.cards) not in BOARD_SIZES:
+        return [*found, f"{BOARD_LIMITS}, not {len(deck.cards)}."]
     if alike := look_alikes(deck.cards):
         found.append(f"Pictures look alike: {_listed(alike)}. Replace one of each pair.")
     if not any(deck.facts.values()):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD
+from bench.decks.board import BOARD_LIMITS, BOARD_SIZES
 from bench.decks.columns import cards_from_csv
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import check_names
@@ -56,9 +56,9 @@ def _pictures(folder: Path, traits: Path | None) -> list[Path]:
             pictures.append(file)
         elif not traits or file.resolve() != traits.resolve():
             others.append(file.name)
-    if not MIN_ON_BOARD <= len(pictures) <= MAX_ON_BOARD:
+    if len(pictures) not in BOARD_SIZES:
         raise UserError(
-            f"Guess Who takes {MIN_ON_BOARD} to {MAX_ON_BOARD} cards, and {folder} has "
+            f"{BOARD_LIMITS}, and {folder} has "
             f"{len(pictures):,} pictures. Folders inside it are not searched."
         )
     if others:

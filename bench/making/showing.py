@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from bench.decks.board import MAX_ON_BOARD
+from bench.decks.board import BOARD_SIZES
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import load_deck, shipped_decks
 from bench.making.checking import equal_traits, problems, questions_needed
@@ -37,12 +37,10 @@ def show_check(deck: Deck, audit: Audit | None = None) -> None:
     if not deck.has_images:
         described = sum(bool(card.description) for card in deck.cards)
         print_line(f"Cards with a description for the judge: {described:,}.")
-        print_line(
-            f"Background text for the knowledge strategy: {'yes' if deck.knowledge else 'none'}."
-        )
+        print_line(f"Background text: {'yes' if deck.knowledge else 'none'}.")
     elif not any(deck.facts.values()):
         print_line("No traits are known, so judges are checked on the default deck.")
-    elif len(deck.cards) <= MAX_ON_BOARD and not equal_traits(deck):
+    elif len(deck.cards) <= BOARD_SIZES[-1] and not equal_traits(deck):
         print_line(f"The most even questions find any card in {questions_needed(deck)} or fewer.")
     found = problems(deck)
     if audit and (disputed := print_disputes(audit)):

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from bench.files import as_json, plain
@@ -27,7 +27,7 @@ def export(
         return as_json(as_dict(results.broken_down(by)))
     if format == "csv":
         return _csv(
-            sheets.breakdowns(results, by) if by else [*map(sheets.leaderboard, results.tables)]
+            sheets.breakdowns(results, by) if by else map(sheets.leaderboard, results.tables)
         )
     parts = [*map(_markdown, sheets.all_sheets(results, by, full=True))]
     parts += sheets.judging_notes(results) if results.games else [NO_GAMES]
@@ -36,13 +36,8 @@ def export(
 
 def as_dict(results: Results) -> dict[str, Any]:
     """The content of results.json."""
-    content = line_of(
-        results,
-        tables=[_table(table) for table in results.tables],
-        averages=[*map(_keyed, results.averages)],
-        gains=[*map(_keyed, results.gains)],
-        breakdowns=[*map(_keyed, results.breakdowns)],
-    )
+    content = line_of(results, tables=[_table(table) for table in results.tables])
+    content |= {part: [*map(_keyed, content[part])] for part in ("averages", "gains", "breakdowns")}
     del content["selected"]
     return plain({"format": FORMAT, **content})
 
@@ -70,7 +65,7 @@ def _row(row: Row, duels: bool) -> Line:
     return fields
 
 
-def _csv(tables: Sequence[Sheet]) -> str:
+def _csv(tables: Iterable[Sheet]) -> str:
     rows = [dict(_cells(sheet, line)) for sheet in tables for line in sheet.lines]
     text = io.StringIO()
     header = list(dict.fromkeys(name for row in rows for name in row))

@@ -22,6 +22,7 @@ _SCORE = Column("score", "Score", show.thousandths)
 _INTERVAL = Column("interval", "95% interval", show.span, drawn="score")
 _GAP_INTERVAL = Column("interval", "95% interval", show.signed_span, drawn="gap")
 _GAMES = Column("games", "Games", show.whole)
+_SOLVED = Column("solved", "Solved", show.whole)
 _TURNS = Column("turns", "Turns", show.tenths)
 _PAPER = Column("paper_score", "Paper score", show.thousandths)
 _PAPER_NOTE = (
@@ -55,8 +56,7 @@ def all_sheets(results: Results, by: Sequence[str], full: bool) -> list[Sheet]:
 
 
 def leaderboard(table: Leaderboard) -> Sheet:
-    columns = [_RANK, _MODEL, _SCORE, _INTERVAL, Column("solved", "Solved", show.whole), _GAMES]
-    columns += [_TURNS]
+    columns = [_RANK, _MODEL, _SCORE, _INTERVAL, _SOLVED, _GAMES, _TURNS]
     notes = [_scale(table)]
     if table.rules.duels:
         columns += [Column("rating", "Rating", show.tenths)]
@@ -72,17 +72,14 @@ def leaderboard(table: Leaderboard) -> Sheet:
     ]
     if not table.finished:
         columns = [replace(_GAMES, title="Scored") if each is _GAMES else each for each in columns]
-        columns += [
-            Column(count, count.capitalize(), show.whole) for count in ("played", "planned")
-        ]
+        columns += [Column(key, key.title(), show.whole) for key in ("played", "planned")]
         scored = {line["model"]: line for line in lines}
         lines = [
             scored.get(model, {"model": model, "score": None}) | line_of(table.progress[model])
             for model in sorted(table.progress, key=lambda model: model.startswith(BASELINE))
         ]
-    return Sheet(
-        table_name(table.key, table.rules), columns, lines, notes, table.key.columns, table.notes
-    )
+    title = table_name(table.key, table.rules)
+    return Sheet(title, columns, lines, notes, table.key.columns, table.notes)
 
 
 def head_to_head(table: Leaderboard) -> Sheet:
@@ -147,7 +144,8 @@ def skills(table: Leaderboard) -> Sheet:
             "Halving the board gains 1 bit; flipping the secret gains nothing. Own look: how often "
             "the player saw the secret card otherwise than the referees did."
         )
-    return Sheet("Play", columns, _diagnosed(table), [note])
+    lines = [{**x, "sight_interval": x["sight"] and x["sight"].interval} for x in _diagnosed(table)]
+    return Sheet("Play", columns, lines, [note])
 
 
 def faults(table: Leaderboard) -> Sheet:
@@ -247,11 +245,8 @@ def splits(results: Results) -> Sheet:
         Column("polled", "Moves voted on", show.whole),
         Column("split", "Panel split", show.percent),
     ]
-    lines = [
-        line_of(each, table=table_name(each.key, each.rules))
-        for each in results.tables
-        if each.polled
-    ]
+    polled = [table for table in results.tables if table.polled]
+    lines = [line_of(table, table=table_name(table.key, table.rules)) for table in polled]
     notes = ["Of the moves on which two judges or more voted, the share where they differed."]
     return Sheet("The panel in play", columns, lines, notes)
 
@@ -281,11 +276,4 @@ def _players(table: Leaderboard) -> list[Row]:
 
 
 def _diagnosed(table: Leaderboard) -> list[Line]:
-    return [
-        line_of(
-            row.diagnosis,
-            model=row.model,
-            sight_interval=row.diagnosis.sight and row.diagnosis.sight.interval,
-        )
-        for row in _players(table)
-    ]
+    return [line_of(row.diagnosis, model=row.model) for row in _players(table)]

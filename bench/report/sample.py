@@ -5,23 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bench.records import BASELINE, GameRecord, Run, TableKey, Turn
-from bench.report.words import (
-    CAUSES,
-    ENDINGS,
-    NO_MOVE,
-    OUTCOMES,
-    ending,
-    remark,
-    table_name,
-    vote_words,
-)
+from bench.report import words
 from bench.scoring.duels import duel, partner
 from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.results import Results
 from bench.scoring.summary import Deal, Summary, secret_flipped_at, summarise
 
 MAX_REPLAYS = 1_500
-MAX_REASONING = 4_000_000  # of reasoning, shared equally among the turns that have any
+MAX_REASONING = 4_000_000  # characters, shared equally among the turns that have any
 _MAX_MOVE = 1_000
 
 
@@ -59,10 +50,7 @@ def _models(table: Leaderboard) -> list[str]:
 
 
 def replay_data(run: Run, games: Sequence[GameRecord]) -> dict[str, Any]:
-    summaries = {
-        game.id: summarise(game, run.tables[game.table], len(run.decks[game.deck]))
-        for game in games
-    }
+    summaries = {game.id: summarise(game, run) for game in games}
     hunts: dict[tuple[TableKey, int, int], list[GameRecord]] = {}
     for game in games:
         if run.tables[game.table].rules.duels and not game.model.startswith(BASELINE):
@@ -78,12 +66,12 @@ def replay_data(run: Run, games: Sequence[GameRecord]) -> dict[str, Any]:
             for rival in rivals
             if rival.model != game.model
         }
-        table = table_name(game.table, run.tables[game.table].rules)
+        table = words.table_name(game.table, run.tables[game.table].rules)
         replays.append(_replay(game, summaries[game.id], room) | {"table": table, "duels": duels})
     pictured = sorted({game.deck for game in games if game.board})
     return {
         "games": replays,
-        "endings": ENDINGS,
+        "endings": words.ENDINGS,
         "portraits": {deck: _portraits(run, deck) for deck in pictured},
     }
 
@@ -96,9 +84,9 @@ def _replay(game: GameRecord, summary: Summary, room: int) -> dict[str, Any]:
         "model": game.model,
         "round": game.round,
         "secret": game.secret,
-        "outcome": OUTCOMES[game.outcome],
-        "ending": ending(game),
-        "cause": summary.cause and CAUSES[summary.cause],
+        "outcome": words.OUTCOMES[game.outcome],
+        "ending": words.ending(game),
+        "cause": summary.cause and words.CAUSES[summary.cause],
         "board": game.board,
         "fatal": secret_flipped_at(game),
         "turns": [_turn(turn, places, room) for turn in game.turns],
@@ -107,10 +95,10 @@ def _replay(game: GameRecord, summary: Summary, room: int) -> dict[str, Any]:
 
 def _turn(turn: Turn, places: Mapping[str, int], room: int) -> dict[str, Any]:
     return {
-        "question": _clipped(turn.question or NO_MOVE, _MAX_MOVE),
+        "question": _clipped(turn.question or words.NO_MOVE, _MAX_MOVE),
         "answer": turn.answer,
-        "remark": remark(turn),
-        "votes": [(vote.judge, vote.answer, vote_words(vote)) for vote in turn.votes],
+        "remark": words.remark(turn),
+        "votes": [(vote.judge, vote.answer, words.vote_words(vote)) for vote in turn.votes],
         "look": turn.own_look,
         "reasoning": _clipped(turn.reasoning.strip(), room),
         "standing": None if turn.board is None else [places[card] for card in turn.board],

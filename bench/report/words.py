@@ -2,15 +2,7 @@
 
 from collections.abc import Mapping
 
-from bench.records import (
-    GameRecord,
-    MoveKind,
-    Outcome,
-    Rules,
-    TableKey,
-    Turn,
-    Vote,
-)
+from bench.records import GameRecord, MoveKind, Outcome, Rules, TableKey, Turn, Vote
 from bench.report.sheet import counted
 from bench.scoring.breakdowns import ALL
 from bench.scoring.duels import DuelEnding

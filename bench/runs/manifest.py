@@ -1,6 +1,5 @@
 """A run's manifest: everything that decides its games, and how two of them differ."""
 
-import hashlib
 import json
 import platform
 from collections.abc import Iterator, Mapping
@@ -13,9 +12,10 @@ import psutil
 from pydantic import Field, model_validator
 
 from bench.errors import UserError
-from bench.files import Strict, read_text, validate
+from bench.files import Strict, digest, read_text, validate
 from bench.games.baselines import BASELINES
 from bench.games.catalogue import GAMES
+from bench.inference.models.signatures import Signature
 from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.gpus import find_gpus
 from bench.languages.language import LanguageFile, language_names
@@ -115,6 +115,13 @@ class Manifest(Strict):
         own = self.models[player].card.system if player in self.models else ""
         return own or self.suite.games[game].systems.get(player, "")
 
+    def with_signatures(self, signatures: Mapping[str, Signature]) -> "Manifest":
+        models = {
+            label: spec.model_copy(update={"signature": signatures.get(label)})
+            for label, spec in self.models.items()
+        }
+        return self.model_copy(update={"models": models})
+
     def with_sitting(self, machine: Machine) -> "Manifest":
         sittings = [*self.machines, machine] if self.versions else [machine]
         first = sittings[0].model_dump(include={"versions", "hardware"})
@@ -189,11 +196,6 @@ def compare(old: Mapping[str, Any], new: Mapping[str, Any], path: str = "") -> I
             yield from compare(before, after, f"{path}{key} ".lstrip())
         elif before != after:
             yield f"{path}{key} was {_brief(before)}, and is now {_brief(after)}"
-
-
-def digest(content: object) -> str:
-    text = json.dumps(content, sort_keys=True, default=lambda model: model.model_dump())
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def read_manifest(path: Path) -> Manifest:

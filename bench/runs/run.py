@@ -2,19 +2,17 @@
 
 import gc
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench.blocking import wait_for
 from bench.cache import choose_cache
 from bench.errors import Failure, UserError
-from bench.inference.dispatch.dispatcher import Model
 from bench.inference.engines.endpoint import Rejected
 from bench.inference.engines.vllm_executable import require_vllm, vllm_version
 from bench.inference.fleet import Fleet
-from bench.inference.models.signatures import Signature
 from bench.inference.placement.deployment import Deployment
+from bench.judging.panel import caused_by
 from bench.runs.defaults import default_folder, default_suite
 from bench.runs.dry_run import describe
 from bench.runs.folder import Folder
@@ -27,7 +25,7 @@ from bench.runs.resolving import resolve
 from bench.runs.resuming import extended, pinned
 from bench.runs.runner import Runner, blamed
 from bench.runs.schedule import Schedule
-from bench.runs.served_models import behind_games, changes, open_resting, with_signatures
+from bench.runs.served_models import behind_games, changes, recognise_again
 from bench.runs.setup import Setup
 from bench.runs.suites import load_suite, refuse_namesakes, shipped_suites
 from bench.scoring.results import Results
@@ -42,32 +40,31 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class _Prepared:
-    setup: Setup
+class _Run:
     options: Options  # with the top of the suite
     folder: Folder
     original: Folder | None  # the run that is being repeated
 
 
 def dry_run(suite: str | Path | None, options: Options) -> str:
-    run = _prepare(suite, options)
-    schedule, manifest, _ = _schedule(run)
+    run, setup = _prepare(suite, options)
+    schedule, manifest = _schedule(run, setup)
     if run.original:
         _tell_differences(run.original, manifest, this_machine(), [])
     return describe(schedule, plan_deployment(schedule, run.options), run.folder.path)
 
 
 def run_suite(suite: str | Path | None, options: Options) -> Finished:
-    run = _prepare(suite, options)
+    run, setup = _prepare(suite, options)
     folder, cache = run.folder, choose_cache(options.cache, options.no_cache)
     if not folder.is_run:  # an unknown model must leave no folder behind
-        run = replace(run, setup=pinned(run.setup, None))
+        setup = pinned(setup, None)
     try:
         with folder.locked():
-            schedule, manifest, signatures = _schedule(run)
+            schedule, manifest = _schedule(run, setup)
             deployment = plan_deployment(schedule, run.options)
             check_access(deployment)
-            problems = wait_for(_play(run, schedule, deployment, cache, manifest, signatures))
+            problems = wait_for(_play(run, schedule, manifest, deployment, cache))
             results = write_report([folder.path])
             left = Schedule(schedule.setup, folder.played()) if problems else None
     except OSError as error:
@@ -78,7 +75,7 @@ def run_suite(suite: str | Path | None, options: Options) -> Finished:
     return Finished(folder.path, results, _problem(schedule, left, problems) if left else None)
 
 
-def _prepare(suite: str | Path | None, flags: Options) -> _Prepared:
+def _prepare(suite: str | Path | None, flags: Options) -> tuple[_Run, Setup]:
     refuse_namesakes(flags, Path())
     name, original = os.path.expanduser(str(as_name(suite or ""))), None  # noqa: PTH111
     if name and name not in shipped_suites() and (name.endswith(".json") or Path(name).is_dir()):
@@ -91,27 +88,22 @@ def _prepare(suite: str | Path | None, flags: Options) -> _Prepared:
         loaded = load_suite(name)
         setup, flags = resolve(loaded, flags), Options(**loaded.top.given | flags.given)
     folder = Path(flags.out).expanduser() if flags.out else default_folder(setup)
-    return _Prepared(setup, flags, Folder(folder), original)
+    return _Run(flags, Folder(folder), original), setup
 
 
-def _schedule(run: _Prepared) -> tuple[Schedule, Manifest, dict[str, Signature]]:
-    """What is left to play, the folder's new manifest, and the served models behind its games."""
+def _schedule(run: _Run, setup: Setup) -> tuple[Schedule, Manifest]:
+    """What is left to play, and the folder's new manifest with the signatures behind its games."""
     earlier, played = run.folder.manifest() if run.folder.is_run else None, run.folder.played()
-    setup, players = pinned(run.setup, earlier), set(played.values())
+    setup = pinned(setup, earlier)
     if not (earlier and played):
-        return Schedule(setup, played), setup.manifest, {}
+        return Schedule(setup, played), setup.manifest
     manifest = extended(earlier, setup, run.folder, played)
     kept = played.keys() - (() if run.options.same_weights else run.folder.in_doubt())
-    return Schedule(setup, kept), manifest, behind_games(earlier, players)
+    return Schedule(setup, kept), manifest.with_signatures(behind_games(earlier, played.values()))
 
 
 async def _play(
-    run: _Prepared,
-    schedule: Schedule,
-    deployment: Deployment,
-    cache: Path | None,
-    manifest: Manifest,
-    signatures: dict[str, Signature],
+    run: _Run, schedule: Schedule, manifest: Manifest, deployment: Deployment, cache: Path | None
 ) -> dict[str, Exception]:
     setup, folder, options = schedule.setup, run.folder, run.options
     fleet = Fleet(deployment, cache, folder.path)
@@ -121,40 +113,18 @@ async def _play(
     try:
         runner = Runner(schedule, fleet, folder, options)
         await runner.connect()
-        resting = [
-            each for each in setup.manifest.models if each in signatures.keys() - runner.models
-        ]
-        models = runner.models | await open_resting(fleet, setup, resting)
-        if options.same_weights:
-            probed = {label for label, model in models.items() if model.spec.signature}
-            signatures = {label: signatures[label] for label in signatures.keys() - probed}
-        if found := await changes(fleet, models, signatures, exactly=True):
-            folder.doubt_unchecked()
-            raise UserError(
-                f"{folder.path} holds games of other models: {'; '.join(found)}. Use another "
-                "--out, or for a player another label (LABEL=MODEL). If only a server's version or "
-                "hardware has changed, add --same-weights."
-            )
-        if not options.same_weights and (doubted := folder.in_doubt()):
-            tell(f"Other weights may have played {len(doubted):,} games, which are played again.")
-            folder.set_aside(doubted)
-        folder.end_unchecked()
-        machine = _machine(deployment, runner.models, options)
+        machine = _machine(fleet, options)
+        earlier = {label: m.signature for label, m in manifest.models.items() if m.signature}
+        signatures = await recognise_again(fleet, setup, folder, earlier, options.same_weights)
+        manifest = manifest.with_signatures(signatures)
         if run.original:
             original = run.original.manifest()
-            served = await changes(fleet, models, behind_games(original, original.models), False)
+            served = await changes(fleet, behind_games(original, original.models), exactly=False)
             _tell_differences(run.original, setup.manifest, machine, served)
-        manifest = with_signatures(manifest, models, signatures)
         if schedule.total:
-            if manifest.versions and (found := manifest.machines[-1].changes(machine)):
-                tell(f"Since the last sitting: {'; '.join(found)}. The manifest records both.")
+            _announce(run, schedule, manifest, machine)
             manifest = manifest.with_sitting(machine)
             folder.drop_results()
-            moves = " and ".join(sorted({table.moves for table in setup.tables}))
-            for label, spec in setup.manifest.models.items():
-                if spec.card.system and options.system:
-                    tell(f"{label} keeps the system prompt of its card.")
-            tell(f"Playing {schedule.total:,} games with {moves} moves, into {folder.path}")
         folder.save(manifest, list(setup.decks.values()), fresh=not schedule.played)
         await runner.play()
         if deployment.plan.in_waves:
@@ -165,8 +135,18 @@ async def _play(
         await fleet.close()
 
 
-def _machine(deployment: Deployment, models: Mapping[str, Model], options: Options) -> Machine:
-    machine = this_machine()
+def _announce(run: _Run, schedule: Schedule, manifest: Manifest, machine: Machine) -> None:
+    if manifest.versions and (found := manifest.machines[-1].changes(machine)):
+        tell(f"Since the last sitting: {'; '.join(found)}. The manifest records both.")
+    for label, spec in schedule.setup.manifest.models.items():
+        if spec.card.system and run.options.system:
+            tell(f"{label} keeps the system prompt of its card.")
+    moves = " and ".join(sorted({table.moves for table in schedule.setup.tables}))
+    tell(f"Playing {schedule.total:,} games with {moves} moves, into {run.folder.path}")
+
+
+def _machine(fleet: Fleet, options: Options) -> Machine:
+    machine, deployment, models = this_machine(), fleet.deployment, fleet.models
     if deployment.engine == "vllm" and deployment.hosts:  # it may lie in an environment of its own
         machine.versions["vllm"] = vllm_version(require_vllm())
     servers = {label: m.engine.identity for label, m in models.items() if m.spec.kind == "server"}
@@ -179,17 +159,13 @@ def _tell_differences(original: Folder, now: Manifest, machine: Machine, more: l
 
 
 def _problem(before: Schedule, left: Schedule, problems: dict[str, Exception]) -> Exception:
-    def will_recur(label: str, error: Exception) -> bool:
-        """A server that has rejected every game would do so again."""
-        is_rejected = isinstance(error, Rejected) or isinstance(error.__cause__, Rejected)
-        is_player = label in before.waiting
-        none_played = left.waiting.get(label) == before.waiting[label] if is_player else False
-        return isinstance(error, UserError) or (
-            is_rejected and (none_played or left.total == before.total)
-        )
-
     lines = [blamed(label, error) for label, error in problems.items()]
     unplayed = f"Games left unplayed: {left.total:,}."
-    if any(will_recur(label, error) for label, error in problems.items()):
-        return UserError("\n".join([unplayed, *lines]))
+    for label, error in problems.items():
+        # A server that has rejected every game would do so again.
+        is_stuck = left.total == before.total or left.waiting.get(label) == before.waiting.get(
+            label, {}
+        )
+        if isinstance(error, UserError) or (is_stuck and caused_by(error, Rejected)):
+            return UserError("\n".join([unplayed, *lines]))
     return Failure("\n".join([f"{unplayed} The same command tries them again.", *lines]))

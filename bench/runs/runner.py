@@ -17,9 +17,9 @@ from bench.inference.engines.completions import PromptCut
 from bench.inference.fleet import Fleet
 from bench.inference.models.spec import ModelSpec
 from bench.judging.audit import refuse_weak_judges
-from bench.judging.panel import JudgeFault, Panel, fault_of
+from bench.judging.panel import JudgeFault, Panel, caused_by, fault_of
 from bench.progress import Advance, progress
-from bench.records import GameRecord, Sitting, Turn
+from bench.records import GameRecord, Sitting
 from bench.runs.checks import check_eyes, check_judges
 from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
@@ -42,7 +42,7 @@ class Runner:
         self._schedule, self._fleet, self._folder = schedule, fleet, folder
         self._check, self._same_weights = not options.skip_judge_check, options.same_weights
         self._finished: defaultdict[str, set[str]] = defaultdict(set)  # ids, by player
-        self.models: dict[str, Model] = {}
+        self._setup, self._models = schedule.setup, fleet.models
         self._checked: set[tuple[str, ...]] = set()
         self._cut_off: Counter[tuple[str, int]] = Counter()
         self._stopped: set[str] = set()  # players and judges that can do no more
@@ -50,28 +50,27 @@ class Runner:
 
     async def connect(self) -> None:
         """Reach every running server, so that a wrong URL is found before any weights load."""
-        setup, deployment = self._schedule.setup, self._fleet.deployment
-        tables = [(p.label, t) for p in deployment.players for t in self._schedule.waiting[p.label]]
+        setup, deployment = self._setup, self._fleet.deployment
         seeing = {
             label
-            for player, table in tables
-            for label in (player, *setup.settings(table).judges)
+            for player in deployment.players
+            for table in self._schedule.waiting[player.label]
+            for label in self._taking_part(player.label, table)
             if table.rules.vision
         }
         for spec in (*deployment.judges, *deployment.players):
             probes = requests_like(setup, spec.label)
             label, is_judge = spec.label, spec in deployment.judges
             try:
-                self.models[label] = await self._fleet.open(spec, probes, label in seeing)
-                await self._fleet.recognise(self.models[label])
+                await self._fleet.recognise(await self._fleet.open(spec, probes, label in seeing))
             except (Failure, UserError) as error:
                 fault = fault_of(label, error) if is_judge else error
-                if label not in self.models or isinstance(error, UserError):
+                if label not in self._models or isinstance(error, UserError):
                     raise type(error)(blamed(label, fault)) from None
                 self._note(label, fault)
                 self._stopped.add(label)
         for game in setup.manifest.suite.games.values():
-            refuse_double_votes({j: self.models[j].spec for j in game.judges if j in self.models})
+            refuse_double_votes({j: self._models[j].spec for j in game.judges if j in self._models})
 
     async def play(self) -> None:
         schedule, deployment = self._schedule, self._fleet.deployment
@@ -80,7 +79,9 @@ class Runner:
                 await self._check_judges(self._judges(table), table)
         for label in (label for label in schedule.waiting if label in BASELINES):
             for planned in schedule.games(label):
-                self._folder.append(_play_baseline(planned))
+                self._folder.append(
+                    planned.record(*BASELINES[label](planned.table, planned.round, planned.secret))
+                )
                 await asyncio.sleep(0)  # Ctrl-C has to get through
         total = sum(sum(schedule.waiting[spec.label].values()) for spec in deployment.players)
         with progress("Games", total, lambda: self._fleet.sent, quiet=not total) as advance:
@@ -89,34 +90,34 @@ class Runner:
                 for spec in (*shift, *following):
                     self._fleet.prefetch(spec)
                 await self._play_shift(shift, advance)
-        for (label, budget), moves in self._cut_off.items():
+        for (label, budget), moves in (+self._cut_off).items():
             warn(f"{label} lost {moves} turns to its budget of {budget} tokens (--max-tokens).")
 
     async def _play_shift(self, shift: Sequence[ModelSpec], advance: Advance) -> None:
         players = [spec.label for spec in shift]
-        if any(model.spec.signature for model in self.models.values()):
+        if any(model.spec.signature for model in self._models.values()):
             self._folder.begin_unchecked()
         try:
             await together([self._play_model(spec, advance) for spec in shift])
         except asyncio.CancelledError:  # Ctrl-C: the games that it keeps have to be sound too
-            await together(model.close() for model in self.models.values())
+            await together(model.close() for model in self._models.values())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._check_weights(players), _SECONDS_TO_CHECK)
             raise
         finally:
             for label, error in self.problems.items():
-                if isinstance(error, PromptCut) or isinstance(error.__cause__, PromptCut):
+                if caused_by(error, PromptCut):
                     self._set_aside(label, players)
         await self._fleet.release(shift)
         await self._check_weights(players)
 
     def _judges(self, table: Table) -> list[Model]:
-        labels = self._schedule.setup.settings(table).judges
-        return [self.models[label] for label in labels if label != SELF]
+        labels = self._setup.settings(table).judges
+        return [self._models[label] for label in labels if label != SELF]
 
     async def _play_model(self, spec: ModelSpec, advance: Advance) -> None:
         """Play one model's games. What goes wrong with it stops no other player."""
-        label, model, setup = spec.label, self.models[spec.label], self._schedule.setup
+        label, model = spec.label, self._models[spec.label]
         tables = self._schedule.waiting[label]
         panels = {table: Panel(self._judges(table)).without(model) for table in tables}
         needed = {table: self._taking_part(label, table) for table in tables}
@@ -129,18 +130,13 @@ class Runner:
                 table, silence = planned.table, silences[planned.table]
                 if silence.is_proven or self._stopped & needed[table]:
                     continue
-                round_, system = planned.round, setup.manifest.system_of(label, table.game)
-                hunt = Hunt(
-                    table, round_, planned.secret, model, panels[table], system, silence.check
-                )
                 try:
-                    outcome, full = await setup.games[table.game].play_out(hunt)
-                    for game in silence.release(
-                        planned.record(outcome, hunt.turns, full, hunt.figures)
-                    ):
+                    record = await self._play_game(planned, panels[table], silence)
+                    for game in silence.release(record):
                         self._folder.append(game)
-                        self._count_cut_off(game, token_budget(table, model.always_thinks))
                         finished.add(game.id)
+                        cut_off = sum(turn.kind == "cut_off" for turn in game.turns)
+                        self._cut_off[label, silence.budget] += cut_off
                     advance()
                 except (Failure, UserError) as error:
                     self._note(label, error)
@@ -165,13 +161,20 @@ class Runner:
                 seconds = round(time.monotonic() - began, 3)
                 self._folder.append(Sitting(label, len(finished), seconds))
 
+    async def _play_game(self, planned: PlannedGame, judges: Panel, silence: Silence) -> GameRecord:
+        table, player = planned.table, self._models[planned.model]
+        system = self._setup.manifest.system_of(planned.model, table.game)
+        hunt = Hunt(table, planned.round, planned.secret, player, judges, system, silence.check)
+        outcome, full = await self._setup.games[table.game].play_out(hunt)
+        return planned.record(outcome, hunt.turns, context_full=full, figures=hunt.figures)
+
     def _silence(self, table: Table, model: Model, left: int) -> Silence:
-        has_games = left < self._schedule.setup.games_at(table)
+        has_games = left < self._setup.games_at(table)
         return Silence(table, token_budget(table, model.always_thinks), has_games)
 
     def _taking_part(self, player: str, *tables: Table) -> set[str]:
         """At these tables, or else at all of the player's."""
-        settings = map(self._schedule.setup.settings, tables or self._schedule.waiting[player])
+        settings = map(self._setup.settings, tables or self._schedule.waiting[player])
         return {player, *(label for each in settings for label in each.judges)} - {SELF}
 
     async def _check_weights(self, players: Sequence[str]) -> None:
@@ -179,10 +182,10 @@ class Runner:
         labels = {label for p in players if self._finished[p] for label in self._taking_part(p)}
         changes = {
             model: await self._fleet.change_in_play(model, exactly=not self._same_weights)
-            for model in dict.fromkeys(self.models[label] for label in sorted(labels))
+            for model in dict.fromkeys(self._models[label] for label in sorted(labels))
         }
         for label in sorted(labels):
-            if change := changes[self.models[label]]:
+            if change := changes[self._models[label]]:
                 self._set_aside(label, players)
                 message = (
                     f"Its weights changed during play ({change}). The games in doubt are in "
@@ -196,7 +199,7 @@ class Runner:
         doubted = (self._finished[p] for p in players if label in self._taking_part(p))
         if ids := set[str]().union(*doubted):
             self._folder.set_aside(ids)
-        self._fleet.forget(self.models[label])
+        self._fleet.forget(self._models[label])
 
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:
@@ -205,7 +208,7 @@ class Runner:
         if (key := (subject, *(judge.label for judge in judges))) in self._checked:
             return
         self._checked.add(key)
-        audit = await check_judges(judges, table, self._schedule.setup)
+        audit = await check_judges(judges, table, self._setup)
         self._folder.append(audit)
         try:
             refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
@@ -215,14 +218,11 @@ class Runner:
             raise
 
     async def _check_eyes(self, label: str, tables: Iterable[Table]) -> None:
+        if not self._check or label in self._stopped:
+            return
         with suppress(Failure, UserError):  # its games meet the same trouble, and report it
-            for table in tables:
-                is_wanted = table.rules.vision and self._check and label not in self._stopped
-                if is_wanted and (
-                    audit := await check_eyes(
-                        self.models[label], label, table, self._schedule.setup
-                    )
-                ):
+            for table in (table for table in tables if table.rules.vision):
+                if audit := await check_eyes(self._models[label], label, table, self._setup):
                     self._folder.append(audit)
 
     def _note(self, player: str, error: Exception) -> None:
@@ -236,17 +236,7 @@ class Runner:
         if not isinstance(self.problems.get(label), UserError):
             self.problems[label] = error
 
-    def _count_cut_off(self, game: GameRecord, budget: int) -> None:
-        if turns := sum(turn.kind == "cut_off" for turn in game.turns):
-            self._cut_off[game.model, budget] += turns
-
 
 def blamed(label: str, error: Exception) -> str:
     is_named = isinstance(error, JudgeFault) or str(error).startswith(f"{label} ")
     return str(error) if is_named else f"{label}: {error}"
-
-
-def _play_baseline(planned: PlannedGame) -> GameRecord:
-    turns: list[Turn] = []
-    outcome = BASELINES[planned.model](planned.table, planned.round, planned.secret, turns)
-    return planned.record(outcome, turns)

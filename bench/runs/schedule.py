@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from bench.decks.deck import Card
 from bench.games.table import Round, Table
@@ -24,13 +25,7 @@ class PlannedGame:
     def secret(self) -> Card:
         return self.round.secrets[self.seat]
 
-    def record(
-        self,
-        outcome: Outcome,
-        turns: list[Turn],
-        context_full: bool = False,
-        figures: dict[str, float] | None = None,
-    ) -> GameRecord:
+    def record(self, outcome: Outcome, turns: list[Turn], **more: Any) -> GameRecord:
         return GameRecord(
             self.id,
             **self.table.key._asdict(),
@@ -41,8 +36,7 @@ class PlannedGame:
             outcome=outcome,
             turns=tuple(turns),
             board=tuple(card.name for card in self.round.order) if self.table.rules.board else None,
-            context_full=context_full,
-            figures=figures or {},
+            **more,
         )
 
 

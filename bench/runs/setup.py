@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from bench.decks.deck import Deck
 from bench.errors import UserError
+from bench.files import digest
 from bench.games.game import Game
 from bench.games.table import Round, Table, deal
 from bench.languages.language import ENGLISH, Language, language_names, load_language
 from bench.languages.own import own_language
 from bench.records import games_in
-from bench.runs.manifest import GameSettings, Manifest, TableEntry, digest
+from bench.runs.manifest import GameSettings, Manifest, TableEntry
 
 FEWEST_ROUNDS = 10
 _OF_A_TABLE = {"moves", "max_turns", "temperature", "max_tokens", "thinking"}

@@ -21,7 +21,7 @@ class Silence:
     """Watches one player at one table until its first move, and holds its games back till then."""
 
     def __init__(self, table: Table, budget: int, has_moved: bool) -> None:
-        self._table, self._budget, self._has_moved = table, budget, has_moved
+        self._table, self.budget, self._has_moved = table, budget, has_moved
         self._rounds: set[int] = set()
         self._held: list[GameRecord] = []
         self._last: Turn | None = None
@@ -73,7 +73,7 @@ class Silence:
         only_reasons = turn.reasoning and not turn.question
         if turn.kind == "cut_off":
             what = "reasoning" if only_reasons else "reply"
-            tokens = turn.tokens or self._budget
+            tokens = turn.tokens or self.budget
             return f"Its {what} is cut off after {tokens:,} tokens. Raise --max-tokens"
         if only_reasons:
             return "Its replies hold only reasoning. Check its server's reasoning parser"

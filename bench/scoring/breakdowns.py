@@ -55,7 +55,7 @@ def break_down(tables: Sequence[TableGames], by: Sequence[str]) -> list[Breakdow
     return [each for name in wanted for each in _by(tables, name)]
 
 
-def unasked(tables: Sequence[TableGames]) -> list[Breakdown]:
+def usual_breakdowns(tables: Sequence[TableGames]) -> list[Breakdown]:
     """By language where there are several, and by region where cards have one."""
     several = [e for e in _by(tables, LANGUAGE) if len({row.group for row in e.rows}) > 1]
     return [*several, *_by(tables, "region")]

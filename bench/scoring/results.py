@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from bench.records import Run, TableKey
 from bench.scoring.across import Average, Gain, averages, gains
 from bench.scoring.audit import AuditFigures, figures
-from bench.scoring.breakdowns import Breakdown, break_down, unasked
+from bench.scoring.breakdowns import Breakdown, break_down, usual_breakdowns
 from bench.scoring.leaderboard import Leaderboard, leaderboard
 from bench.scoring.summary import Summary, summarise
 from bench.scoring.table_games import TableGames, select_games
@@ -35,8 +35,7 @@ def score(run: Run, by: Sequence[str] = ()) -> Results:
     """The order of the records does not matter. `by` adds breakdowns to the usual ones."""
     played: defaultdict[TableKey, dict[str, list[Summary]]] = defaultdict(dict)
     for game in run.games():
-        summary = summarise(game, run.tables[game.table], len(run.decks[game.deck]))
-        played[game.table].setdefault(game.model, []).append(summary)
+        played[game.table].setdefault(game.model, []).append(summarise(game, run))
     selected = [select_games(run, key, played[key]) for key in run.tables]
     unplayed = sum(p.planned - p.played for table in selected for p in table.progress.values())
     return Results(
@@ -47,7 +46,7 @@ def score(run: Run, by: Sequence[str] = ()) -> Results:
         tables=tuple(leaderboard(run, table) for table in selected),
         averages=tuple(averages(selected)),
         gains=tuple(gains(selected)),
-        breakdowns=tuple(unasked(selected)),
+        breakdowns=tuple(usual_breakdowns(selected)),
         judge_checks=tuple(figures(audit) for audit in run.audits if audit.role == "judge"),
         selected=tuple(selected),
     ).broken_down(by)

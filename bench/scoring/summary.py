@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple
 
-from bench.records import INVALID, NO, YES, GameRecord, Outcome, TablePlan, Turn
+from bench.records import INVALID, NO, YES, GameRecord, Outcome, Run, Turn
 from bench.scoring.scores import game_score
 
 Deal = tuple[int, int]  # round and seat
@@ -79,9 +79,8 @@ class Summary:
         return self.finish.outcome == "solved"
 
 
-def summarise(game: GameRecord, plan: TablePlan, cards: int) -> Summary:
-    """`cards` is the size of the game's deck."""
-    counts = _count(game)
+def summarise(game: GameRecord, run: Run) -> Summary:
+    plan, cards, counts = run.tables[game.table], len(run.decks[game.deck]), _count(game)
     board = game.board or ()
     narrowing = [len(board)] if board else []
     for turn in game.turns if board else ():

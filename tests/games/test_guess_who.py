@@ -95,6 +95,6 @@ def test_the_perfect_baseline_never_needs_more_than_par_and_the_blind_one_solves
     table = GAMES[GAME].table(deck, load_language("english"), max_turns=12)
     round_ = next(deal(deck, 0, 8))
     for secret in deck.cards:
-        assert perfect(table, round_, secret, turns := []) == "solved"
-        assert 2 ** (len(turns) - 1) < cards
-    assert [blind(table, round_, secret, []) for secret in deck.cards].count("solved") == 1
+        outcome, turns = perfect(table, round_, secret)
+        assert outcome == "solved" and 2 ** (len(turns) - 1) < cards
+    assert [blind(table, round_, secret)[0] for secret in deck.cards].count("solved") == 1

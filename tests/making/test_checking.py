@@ -52,5 +52,5 @@ def test_traits_that_single_out_one_card_at_a_time_are_a_problem(classic):
 
 def test_too_few_portraits_for_guess_who_are_a_problem(classic):
     assert problems(replace(classic, cards=classic.cards[:7])) == [
-        "Guess Who takes 8 to 96 cards, not 7."
+        "A board takes 8 to 96 cards, not 7."
     ]

@@ -9,7 +9,7 @@ from bench.records import INVALID, NO, YES, Sitting, Vote
 from bench.scoring.diagnosis import perfect_standing
 from bench.scoring.results import score
 from bench.scoring.summary import summarise
-from tests.made_up import ARENA, NAMES, TWENTY, WHO, audit, game, plan_of, run_of, turn
+from tests.made_up import ARENA, NAMES, TWENTY, WHO, audit, game, run_of, turn
 
 # The secret of round 1, seat 0 is the deck's first card.
 FOUL = turn(INVALID, kind="foul", decided_by="code")
@@ -121,14 +121,10 @@ def test_an_abstention_does_not_split_the_panel():
     ],
 )
 def test_the_cause_of_a_loss(table, outcome, turns, cause):
-    assert (
-        summarise(game(table=table, outcome=outcome, turns=turns), plan_of(table), 30).cause
-        == cause
-    )
+    lost = game(table=table, outcome=outcome, turns=turns)
+    assert summarise(lost, run_of([lost])).cause == cause
 
 
 def test_a_full_context_is_a_cause_of_its_own():
-    assert (
-        summarise(game(outcome="out_of_turns", context_full=True), plan_of(WHO), 24).cause
-        == "context_full"
-    )
+    lost = game(outcome="out_of_turns", context_full=True)
+    assert summarise(lost, run_of([lost])).cause == "context_full"

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from bench.cache import Cache
 from bench.errors import Failure, UserError
-from bench.files import Strict
+from bench.files import Strict, digest
 from bench.inference.dispatch.requests import ContextFull, Message, Say
 from bench.inference.engines.chat_api import ChatEngine
 from bench.inference.engines.completions import read_said
@@ -185,7 +185,7 @@ def is_alias(model: ModelSpec, signature: Signature, other: ModelSpec) -> bool:
 
 
 def _key(*probe: object) -> str:
-    return hashlib.sha256(repr(probe).encode()).hexdigest()[:8]
+    return digest(probe)[:8]
 
 
 def _read(reply: Any) -> tuple[str, Answer]:

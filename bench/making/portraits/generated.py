@@ -1,6 +1,5 @@
 """`deck portraits`: plan, describe, paint, check, redraw. One stage is in memory at a time."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -13,7 +12,7 @@ from bench.blocking import wait_for
 from bench.decks.deck import Card, Deck
 from bench.decks.pictures import jpeg
 from bench.errors import UserError
-from bench.files import write_atomically
+from bench.files import digest, write_atomically
 from bench.inference.fleet import open_models
 from bench.judging.audit import audit_judges, check_questions, refuse_weak_judges
 from bench.making.folder import drafts_in, save_deck
@@ -21,7 +20,7 @@ from bench.making.portraits.characters import Character, write_characters
 from bench.making.portraits.diffusion import ImageSettings, free_gpu_memory, paint
 from bench.making.portraits.image_model import ImageModel, find_image_model, loaded
 from bench.making.portraits.plan import Person, plan_people, questions_for
-from bench.making.portraits.redrawing import Attempt, best_attempts, unconfirmed_traits
+from bench.making.portraits.redrawing import best_attempts, unconfirmed_traits
 from bench.progress import progress
 from bench.terminal import warn
 
@@ -59,9 +58,12 @@ def generated_deck(out: Path, options: PortraitOptions) -> Deck:
         )
         if lost := sum(len(attempt.unconfirmed) for attempt in attempts):
             warn(f"Traits that stayed unconfirmed, and so are not recorded: {lost}.")
-        cards = tuple(
-            sorted((attempt.confirmed_card for attempt in attempts), key=lambda card: card.name)
-        )
+        cards = tuple(sorted((each.confirmed_card for each in attempts), key=lambda c: c.name))
+        history = {
+            each.card.name: {"prompt": each.character.prompt, "seed": each.seed}
+            | {"unconfirmed": sorted(each.unconfirmed)}
+            for each in attempts
+        }
         known = {trait for card in cards for trait in card.traits}
         deck = Deck(
             name=out.name,
@@ -77,7 +79,7 @@ def generated_deck(out: Path, options: PortraitOptions) -> Deck:
                 "model": writer,
                 "image_model": image_model.identity | asdict(options.image_settings),
                 "judges": judges,
-                "portraits": {attempt.card.name: _history(attempt) for attempt in attempts},
+                "portraits": history,
             },
         )
         return save_deck(deck, out)
@@ -94,11 +96,10 @@ async def _characters(
 ) -> tuple[dict[str, Any], list[Character]]:
     async with open_models([options.model], engine=options.engine) as (writer,):
         # A running server's replies are not cached, and new ones would waste finished portraits.
-        saved = drafts / f"{_digest(writer.identity, people, options.theme)}.json"
+        saved = drafts / f"{digest([writer.identity, people, options.theme])}.json"
         if not saved.exists():
-            write_atomically(
-                saved, msgspec.json.encode(await write_characters(writer, people, options.theme))
-            )
+            characters = await write_characters(writer, people, options.theme)
+            write_atomically(saved, msgspec.json.encode(characters))
         return writer.identity, msgspec.json.decode(saved.read_bytes(), type=list[Character])
 
 
@@ -106,7 +107,7 @@ def _draw(
     model: ImageModel, settings: ImageSettings, drafts: Path, jobs: Sequence[tuple[str, int]]
 ) -> list[Path]:
     """A draft is named by all that decides it, so one from an interrupted command is reused."""
-    paths = {job: drafts / f"{_digest(model.revision, settings, job)}.jpg" for job in jobs}
+    paths = {job: drafts / f"{digest([model.revision, settings, job])}.jpg" for job in jobs}
     if missing := [job for job in jobs if not paths[job].exists()]:
         free = free_gpu_memory()
         with loaded(model, free) as pipeline, progress("Painting", len(missing)) as advance:
@@ -125,15 +126,3 @@ async def _check(
             audit = await audit_judges(judges, questions, subject)
             refuse_weak_judges(audit, "Name a stronger --judge.")
         return await unconfirmed_traits(judges, deck, cards)
-
-
-def _history(attempt: Attempt) -> dict[str, object]:
-    return {
-        "prompt": attempt.character.prompt,
-        "seed": attempt.seed,
-        "unconfirmed": sorted(attempt.unconfirmed),
-    }
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:24]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.decks.board import MAX_ON_BOARD, MIN_ON_BOARD
+from bench.decks.board import BOARD_LIMITS, BOARD_SIZES
 from bench.errors import UserError
 from bench.making.portraits.first_names import MEN, WOMEN
 from bench.records import Trait
@@ -68,8 +68,8 @@ class Person:
 
 def plan_people(count: int, seed: int) -> list[Person]:
     """`count` people, no two of whom look the same, in the order of their names."""
-    if not MIN_ON_BOARD <= count <= MAX_ON_BOARD:
-        raise UserError(f"Guess Who takes {MIN_ON_BOARD} to {MAX_ON_BOARD} cards, not {count:,}.")
+    if count not in BOARD_SIZES:
+        raise UserError(f"{BOARD_LIMITS}, not {count:,}.")
     dice = random.Random(f"people {seed}")
     looks = _balanced_looks(count, dice)
     dice.shuffle(looks)

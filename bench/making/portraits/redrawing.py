@@ -33,20 +33,17 @@ def best_attempts(
     draw: Callable[[Sequence[tuple[str, int]]], Sequence[Path]],
     check: Callable[[Deck, Sequence[Card]], Sequence[frozenset[str]]],
 ) -> list[Attempt]:
-    """Each role's take with the fewest unconfirmed traits, of at most 1 + `redraws`.
+    """Each character's attempt with the fewest unconfirmed traits, of at most 1 + `redraws`.
 
     `draw` paints (prompt, seed) pairs, and `check` gives what `unconfirmed_traits` gives.
     """
     best: dict[Character, Attempt] = {}
     waiting = list(characters)
     for number in range(1 + redraws):
-        seeds = [character.person.seed + number for character in waiting]
-        images = draw(
-            [(character.prompt, seed) for character, seed in zip(waiting, seeds, strict=True)]
-        )
+        jobs = [(each.prompt, each.person.seed + number) for each in waiting]
         attempts = {
             character: Attempt(character, seed, _card(character, image, questions))
-            for character, seed, image in zip(waiting, seeds, images, strict=True)
+            for character, (_, seed), image in zip(waiting, jobs, draw(jobs), strict=True)
         }
         # The whole deck, since it is the other cards that make "red hair?" a question for this one.
         cards = tuple(attempt.card for attempt in (best | attempts).values())
@@ -72,8 +69,8 @@ async def unconfirmed_traits(
         for trait, wording in deck.questions.items()
         for question in replace(deck, questions={trait: wording}).facts
     }
-    probes = [probe for probe in known_facts(deck) if probe.card in cards]
-    audit = await audit_judges(judges, probes, deck.name)
+    facts = [each for each in known_facts(deck) if each.card in cards]
+    audit = await audit_judges(judges, facts, deck.name)
     wrong = [item for item in audit.items if item.answer != item.truth]
     return [
         frozenset(trait_of[item.question] for item in wrong if item.secret == card.name)
