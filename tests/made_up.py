@@ -68,7 +68,7 @@ def game(
     tag = zlib.crc32(repr((model, table)).encode())
     made = GameRecord(
         f"{table.game}.{table.deck}.{tag:08x}.r{round}.s{seat}",
-        *table,
+        **table._asdict(),
         model=model,
         round=round,
         seat=seat,

@@ -194,3 +194,9 @@ GAME = Game(name="clues", title="Clues", play=play, cards={"owl": "hoots", "cow"
     row = rows(play(game="clues.py", rounds=1))["player"]
     assert (row["games"], row["score"]) == (2, 0.5)
     assert json.loads(Path("run/manifest.json").read_text())["tables"][0]["par"] is None
+
+
+def test_the_manuals_smallest_game_plays(play):
+    manual = (Path(__file__).parents[2] / "docs/own.md").read_text()
+    Path("pets.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
+    assert rows(play(game="pets.py", rounds=1))["player"]["games"] == 3

@@ -194,3 +194,20 @@ def test_baselines_alone_are_replayed_without_a_duel(visit):
     page = visit(played_run((WHO,), {"baseline/perfect": 1, "baseline/blind": 0.1}, rounds=1))
     expect(page.locator(".side")).to_have_count(1)
     expect(page.locator("#swap")).to_be_hidden()
+
+
+@pytest.mark.parametrize("duels", [False, True])
+def test_a_game_from_outside_is_replayed_without_its_file(visit, server, duels):
+    example = (Path(__file__).parents[2] / "docs/examples/own_game.py").read_text()
+    Path("mine.py").write_text(example.replace("listed=True", f"listed=True, {duels=}"))
+    models = {
+        "model": [server.model("player"), server.model("rival")],
+        "judge": server.model("judge"),
+    }
+    bench.run("gpu", game="mine.py", **models, rounds=1, out="run")
+    Path("mine.py").unlink()
+    page = visit(load_run([Path("run")]))
+    expect(page.locator(".leaderboard")).to_contain_text("Answers heard")
+    page.locator("#next").click()
+    expect(page.locator(".side")).to_have_count(2 if duels else 1)
+    expect(page.locator("#sides")).to_contain_text("Does it have to do with topic")
