@@ -27,7 +27,7 @@ def test_json_has_the_promised_fields_for_each_game():
         ({"rating"}, special - {"rating"}, set()),
         strict=True,
     ):
-        assert key._asdict().items() <= table.items()
+        assert key.columns.items() <= table.items()
         assert table["rows"][0].keys() & (common | special) == common | own
 
 
