@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bench.games.dialogue import Dialogue as Dialogue
     from bench.games.game import Game as Game
     from bench.games.hunt import Hunt as Hunt
+    from bench.games.turns import outcome_of as outcome_of
     from bench.games.turns import settle as settle
     from bench.records import Outcome as Outcome
     from bench.records import Turn as Turn
@@ -25,6 +26,7 @@ _HOMES = {
     "Hunt": "games.hunt",
     "Dialogue": "games.dialogue",
     "settle": "games.turns",
+    "outcome_of": "games.turns",
     "Turn": "records",
     "Outcome": "records",
 }

@@ -1,10 +1,10 @@
 """Every prompt is a Jinja template. One may be a stranger's, so they render in the sandbox."""
 
-from collections.abc import Sized
+from collections.abc import Iterable, Iterator, Sized
 from functools import cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -28,24 +28,38 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
 
-_JINJA = _Sandbox(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+class PromptError(UserError):
+    pass
+
+
+def _as_text(value: object) -> object:
+    """These would be written with their address in memory, which differs in each run."""
+    if isinstance(value, Iterator) or (callable(value) and not isinstance(value, Undefined)):
+        raise TypeError("it writes a method or an unfinished filter. Add () or | join")
+    return value
+
+
+_JINJA = _Sandbox(
+    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_as_text
+)
 _JINJA.globals.clear()
 del _JINJA.filters["random"]  # a seed has to give the same games
+del _JINJA.filters["center"]  # pads without limit
 
 
 def render(template: str, /, **values: object) -> str:
     try:
         return _compiled(template).render(values).strip()
     except Exception as error:  # an expression can raise anything
-        raise UserError(f"The prompt that starts {template[:40]!r} fails: {error}.") from None
+        raise PromptError(f"The prompt that starts {template[:40]!r} fails: {error}.") from None
 
 
 def variables(template: str) -> list[str]:
     return sorted(meta.find_undeclared_variables(_JINJA.parse(template)))
 
 
-def check_template(template: str, standard: str, where: str) -> None:
-    """Refuse what would fail in any branch. It may use the values that `standard` uses."""
+def check_template(template: str, standard: str, where: str, more: Iterable[str] = ()) -> None:
+    """Refuse what would fail in any branch. It may use the values of `standard`, and `more`."""
     if len(template) > MAX_PROMPT_LENGTH:
         raise UserError(f"{where} is longer than the limit of {MAX_PROMPT_LENGTH:,} characters.")
     try:
@@ -54,7 +68,7 @@ def check_template(template: str, standard: str, where: str) -> None:
         raise UserError(f"{where}, line {error.lineno}: {error.message}") from None
     except RecursionError:
         raise UserError(f"{where} is nested too deeply.") from None
-    given = variables(standard)
+    given = sorted({*variables(standard), *more})
     if strays := [name for name in used if name not in given]:
         raise UserError(f"{where}: {unknown('variable', strays[0], given or ['none'])}")
     attributes = _ATTRIBUTES | {n.attr for n in _JINJA.parse(standard).find_all(nodes.Getattr)}
@@ -62,8 +76,15 @@ def check_template(template: str, standard: str, where: str) -> None:
     strays += [n.attr for n in tree.find_all(nodes.Getattr) if n.attr.startswith("_")]
     strays += [n.name for n in tree.find_all(nodes.Filter) if n.name not in _JINJA.filters]
     strays += [n.name for n in tree.find_all(nodes.Test) if n.name not in _JINJA.tests]
+    if _could_run_long(tree) and not _could_run_long(_JINJA.parse(standard)):
+        raise UserError(f"{where}: a prompt can have no macro, and no loop inside a loop.")
     if strays:
         raise UserError(f"{where}: there is no {strays[0]!r} for a prompt to use.")
+
+
+def _could_run_long(tree: nodes.Template) -> bool:
+    loops = tree.find_all(nodes.For)
+    return bool(tree.find(nodes.Macro)) or any(n.recursive or n.find(nodes.For) for n in loops)
 
 
 @cache

@@ -19,7 +19,7 @@ class Dialogue:
         """Say `text`, by default the opening or the last turn's answer. Returns the reply."""
         hunt, table = self._hunt, self._hunt.table
         if text is None and hunt.turns:
-            text = table.language.file.answers[hunt.turns[-1].answer]
+            text = table.language.file.answers.get(answer := hunt.turns[-1].answer, answer)
         elif text is None:
             text = text_opening(table, hunt.round)
         is_last = hunt.moves + 1 == table.max_turns
@@ -31,10 +31,11 @@ class Dialogue:
 
 @lru_cache(maxsize=256)
 def text_opening(table: Table, round_: Round) -> str:
+    names = {"names": [card.name for card in round_.order]} if table.rules.listed else {}
     return table.prompt(
         "opening",
+        **names,
         turns=table.max_turns,
-        names=[card.name for card in round_.order] if table.rules.listed else [],
         knowledge=table.deck.knowledge if table.strategy == "knowledge" else "",
         person=table.deck.kind == "celebrities",
     )

@@ -34,6 +34,7 @@ class Game(Rules):
     deck_kinds: tuple[str, ...] = ()  # that are meant for it
     deck_sizes: range = range(2, MAX_CARDS + 1)
     strategies: tuple[str, ...] = ("basic",)
+    guided: bool = True  # its moves are questions and guesses, whose form can be enforced
     code: str = ""  # the hash of its file, if it is from outside
 
     @property
@@ -74,6 +75,12 @@ class Game(Rules):
             names = ["reason_first"] if "cot" in self.strategies else []
             shared = {name: language.file.prompts[name] for name in (*names, "last_turn", "judge")}
         return {**own, **{name: text for name, text in shared.items() if name not in own}}
+
+    def more_variables(self, prompt: str) -> list[str]:
+        """That it is given, whether its standard text uses them or not."""
+        if prompt != "opening" or self.vision:
+            return []
+        return ["turns", "knowledge", "person", *(["names"] if self.listed else [])]
 
     def words(self, language: Language) -> dict[str, Any]:
         """What it takes from the language beside prompts. English patterns apply in every one."""

@@ -18,6 +18,7 @@ from bench.languages.language import (
 from bench.prompts import check_template
 
 _SECONDS_TO_MATCH = 2
+_GUIDED = {"guess", "guided_question", "guided_guess"}
 
 
 def find_language(name: str) -> Language:
@@ -30,7 +31,7 @@ def find_language(name: str) -> Language:
 
 def own_language(name: str, file: LanguageFile, where: object) -> Language:
     english = load_language(ENGLISH).file
-    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+    if not (re.fullmatch(r"[^\s./\\]{1,40}", name) and name.isprintable()):
         raise UserError(f"{where}: a language's name, which is its file's, is one short word.")
     for part, needed in (("answers", True), ("prompts", True), ("spellings", False)):
         keys, usual = getattr(file, part).keys(), getattr(english, part if needed else "answers")
@@ -40,19 +41,25 @@ def own_language(name: str, file: LanguageFile, where: object) -> Language:
             raise UserError(f"{where}: the key '{part}.{min(missing)}' is missing.")
     for key, template in file.prompts.items():
         check_template(template, english.prompts[key], f"{where}: prompts.{key}")
-    guided = file.model_dump(include={"guess", "guided_question", "guided_guess"})
+    guided = file.model_dump(include=_GUIDED)
     for key, value in (guided | file.patterns.model_dump()).items():
         for pattern in value if isinstance(value, list) else [value]:
             _check_pattern(pattern, key, where)
     shipped = (load_language(each).file.patterns for each in language_names())
     is_tested = file.patterns in shipped
-    return compile_language(name, file, re.compile if is_tested else partial(_Timed, name))  # type: ignore[arg-type]
+    language = compile_language(name, file, re.compile if is_tested else partial(_Timed, name))  # type: ignore[arg-type]
+    if not language.guess_label.search(file.guess):
+        raise UserError(f"{where}: patterns.guess_label has to match `guess`, {file.guess!r}.")
+    return language
 
 
 def _check_pattern(pattern: str, key: str, where: object) -> None:
+    import regex
+
+    is_guided = key in _GUIDED  # Outlines and `re` read these
     try:
-        compiled = re.compile(f"(?:{pattern})")
-    except (re.error, RecursionError, OverflowError) as error:
+        compiled = (re if is_guided else regex).compile(f"(?:{pattern})")
+    except (re.error, regex.error, RecursionError, OverflowError, ValueError) as error:
         raise UserError(f"{where}: {key} is not a valid regular expression: {error}.") from None
     if key == "guesses" and compiled.groups != 1:
         raise UserError(f"{where}: each of guesses needs one group, for the name.")

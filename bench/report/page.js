@@ -22,6 +22,12 @@ const link = (fields) => `#${new URLSearchParams(fields)}`;
 
 // The list of games
 
+// A game of the user's own may answer with any text.
+function answerOf(turn) {
+  const word = /^(Yes|No|Maybe|Invalid|End)$/.test(turn.answer) ? turn.answer : "";
+  return element("span", `answer ${word}`, turn.answer);
+}
+
 function fillFilters() {
   for (const name of FILTERS) {
     const values = [...new Set(data.games.map((game) => game[name]))];
@@ -130,7 +136,7 @@ function logLine(owner, turn, number) {
     fatal ? "fatal" : "",
     element("span", "", `${number}`),
     element("bdi", "", turn.question, fatal && element("span", "alarm", "Flipped the secret")),
-    element("span", `answer ${turn.answer}`, turn.answer),
+    answerOf(turn),
   );
   line.addEventListener("click", () => {
     const steps = moves.flatMap((mover, index) => (mover === owner ? [index + 1] : []));
@@ -186,7 +192,7 @@ function describe(game, played) {
     element(
       "div",
       "votes",
-      element("span", `answer ${turn.answer}`, turn.answer),
+      answerOf(turn),
       turn.remark && element("span", "chip", turn.remark),
       ...turn.votes.map(([judge, answer, words]) =>
         element("span", `chip vote ${answer ?? ""}`, `${judge}: ${words}`),

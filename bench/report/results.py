@@ -63,6 +63,10 @@ def leaderboard(table: Leaderboard) -> Sheet:
     if table.rules.paper_score:
         columns += [_PAPER, *(Column(part, part, show.hundredths) for part in "EFK")]
         notes += [_PAPER_NOTE]
+    if any(row.system_prompt for row in table.rows):
+        columns += [Column("system_prompt", "System prompt", lambda has: "yes" if has else "no")]
+    if table.rules.figures:
+        notes += ["The game's own figures are means over the games that record them."]
     titles = table.rules.figures.items()
     columns += [Column(f"figure_{name}", title, show.hundredths) for name, title in titles]
     lines = [

@@ -19,13 +19,13 @@ from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.deployment import pick_engine
 from bench.languages.language import ENGLISH, Language, LanguageFile, language_names, load_language
 from bench.languages.own import find_language, own_language
-from bench.prompts import render, variables
 from bench.records import BASELINE
-from bench.runs.changed_prompts import Changes, read_changes
+from bench.runs.changed_prompts import Changes, read_changes, try_prompts
 from bench.runs.manifest import SELF, GameSettings, Manifest, Settings
 from bench.runs.options import GameOptions, Section, SuiteOptions
 from bench.runs.setup import Setup, set_up
 from bench.runs.suites import Suite
+from bench.terminal import tell
 
 MAX_GAMES = 2_000_000
 
@@ -69,7 +69,12 @@ def resolve(
         languages=registry.own_languages,
     )
     setup = set_up(manifest, registry.decks, registry.games)
-    _check_prompts(setup, flags.prompts)
+    for table in setup.tables:
+        if table.changed_prompts or setup.games[table.game].code:
+            try_prompts(setup.games[table.game], table, next(setup.rounds(table)))
+    # Flags may pick a part of a suite that its prompts are not for.
+    if file and (flags.prompts or not (flags.games or flags.decks or flags.languages)):
+        _refuse_idle_prompts(setup, file)
     total = sum(setup.games_at(table) * len(setup.settings(table).models) for table in setup.tables)
     if total > MAX_GAMES:
         raise UserError(f"That is {total:,} games, and a run has at most {MAX_GAMES:,}.")
@@ -150,8 +155,13 @@ def _decks_by_game(
     decks: dict[str, Sequence[str | Deck]] = {}
     for game in games or list(GAMES)[:1]:
         if game not in known:  # a manifest's
-            raise UserError(f"The game {game} is not shipped. Name its file: --game ./FILE.py")
+            raise UserError(
+                f"The game {game} is not shipped. Name its file with --game, and the run's other "
+                "games too."
+            )
         own = suite.sections.get(game, Section()).decks
+        if suite.lends_to(known[game]) and not flags.decks:
+            homes.pop(game, None)
         first, second = (homes.get(game), own) if flags.decks else (own, homes.get(game))
         decks[game] = first or second or known[game].own_decks()
     return decks
@@ -173,6 +183,8 @@ def _game_settings(
     for strategy in asked.strategies:
         if strategy not in STRATEGIES:
             raise unknown("strategy", strategy, STRATEGIES)
+    if not game.guided:
+        asked = asked.model_copy(update={"moves": "free"})
     if asked.thinking and asked.moves == "guided":
         raise UserError("A guided move leaves no room for thinking. Use --moves free.")
     languages = sorted(set(map(registry.add_language, asked.languages)))
@@ -206,25 +218,13 @@ def _changes(
     return read_changes(data, file or "The run's prompts", registry.games, language_of)
 
 
-def _check_prompts(setup: Setup, flag: str | None) -> None:
-    """Fill in each table's first prompts now, so that no model is loaded in vain."""
+def _refuse_idle_prompts(setup: Setup, file: str) -> None:
     changed = setup.manifest.changed_prompts
-    if (
-        flag
-        and changed
-        and not any(t.language.name in changed.get(t.game, ()) for t in setup.tables)
-    ):
+    if not changed:
+        tell(f"{file} has only the standard prompts.")
+    elif not any(table.language.name in changed.get(table.game, ()) for table in setup.tables):
         sections = ", ".join(f"[{game}.{name}]" for game in changed for name in changed[game])
-        raise UserError(f"{flag} changes only {sections}, and this run plays no such table.")
-    for table in setup.tables:
-        if table.changed_prompts or setup.games[table.game].code:
-            setup.games[table.game].opening(table, next(setup.rounds(table)))
-            table.for_judge(table.deck.cards[0], "Is it?")
-            if table.rules.vision:
-                table.for_own_look(table.deck.cards[0], "Is it?")
-            for template in table.prompts.values():
-                if not variables(template):
-                    render(template)
+        raise UserError(f"{file} changes only {sections}, and this run plays no such table.")
 
 
 def refuse_double_votes(judges: Mapping[str, ModelSpec]) -> None:
@@ -238,6 +238,8 @@ def _refuse_idle_flags(flags: SuiteOptions, games: dict[str, GameSettings]) -> N
         if not any(strategy in game.strategies for game in games.values()):
             other = next(name for name, game in GAMES.items() if strategy in game.strategies)
             raise UserError(f"{played} has no strategy {strategy}. Add --game {other}.")
+    if flags.moves == "guided" and all(game.moves == "free" for game in games.values()):
+        raise UserError(f"{played} has no guided moves. Leave out --moves.")
     if {name.casefold() for name in flags.languages} - {ENGLISH} and not any(
         g.languages for g in games.values()
     ):

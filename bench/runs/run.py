@@ -43,6 +43,7 @@ class Finished:
 class _Run:
     options: Options  # with the top of the suite
     folder: Folder
+    cache: Path | None
     original: Folder | None  # the run that is being repeated
 
 
@@ -56,7 +57,7 @@ def dry_run(suite: str | Path | None, options: Options) -> str:
 
 def run_suite(suite: str | Path | None, options: Options) -> Finished:
     run, setup = _prepare(suite, options)
-    folder, cache = run.folder, choose_cache(options.cache, options.no_cache)
+    folder = run.folder
     if not folder.is_run:  # an unknown model must leave no folder behind
         setup = pinned(setup, None)
     try:
@@ -64,7 +65,7 @@ def run_suite(suite: str | Path | None, options: Options) -> Finished:
             schedule, manifest = _schedule(run, setup)
             deployment = plan_deployment(schedule, run.options)
             check_access(deployment)
-            problems = wait_for(_play(run, schedule, manifest, deployment, cache))
+            problems = wait_for(_play(run, schedule, manifest, deployment))
             results = write_report([folder.path])
             left = Schedule(schedule.setup, folder.played()) if problems else None
     except OSError as error:
@@ -77,6 +78,7 @@ def run_suite(suite: str | Path | None, options: Options) -> Finished:
 
 def _prepare(suite: str | Path | None, flags: Options) -> tuple[_Run, Setup]:
     refuse_namesakes(flags, Path())
+    cache = choose_cache(flags.cache, flags.no_cache)
     name, original = os.path.expanduser(str(as_name(suite or ""))), None  # noqa: PTH111
     if name and name not in shipped_suites() and (name.endswith(".json") or Path(name).is_dir()):
         original = Folder(Path(name))
@@ -88,7 +90,7 @@ def _prepare(suite: str | Path | None, flags: Options) -> tuple[_Run, Setup]:
         loaded = load_suite(name)
         setup, flags = resolve(loaded, flags), Options(**loaded.top.given | flags.given)
     folder = Path(flags.out).expanduser() if flags.out else default_folder(setup)
-    return _Run(flags, Folder(folder), original), setup
+    return _Run(flags, Folder(folder), cache, original), setup
 
 
 def _schedule(run: _Run, setup: Setup) -> tuple[Schedule, Manifest]:
@@ -103,10 +105,10 @@ def _schedule(run: _Run, setup: Setup) -> tuple[Schedule, Manifest]:
 
 
 async def _play(
-    run: _Run, schedule: Schedule, manifest: Manifest, deployment: Deployment, cache: Path | None
+    run: _Run, schedule: Schedule, manifest: Manifest, deployment: Deployment
 ) -> dict[str, Exception]:
     setup, folder, options = schedule.setup, run.folder, run.options
-    fleet = Fleet(deployment, cache, folder.path)
+    fleet = Fleet(deployment, run.cache, folder.path)
     # Thousands of waiting games are all alive, and looking them over took a fifth of our time.
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000, *thresholds[1:])

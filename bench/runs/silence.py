@@ -23,6 +23,7 @@ class Silence:
     def __init__(self, table: Table, budget: int, has_moved: bool) -> None:
         self._table, self.budget, self._has_moved = table, budget, has_moved
         self._rounds: set[int] = set()
+        self._bare: set[str] = set()
         self._held: list[GameRecord] = []
         self._last: Turn | None = None
 
@@ -62,11 +63,16 @@ class Silence:
             self._last = turns[-1]
 
     def _is_move(self, turn: Turn) -> bool:
-        """Where there is no list, any few words can pass for a guess, even a "Hmm" or an error."""
+        """With no list, any few words pass for a guess. A "Hmm" or an error is always the same."""
         table = self._table
         if turn.kind == "guess" and turn.decided_by != "code" and turn.answer != END:
             is_bare = read_move(turn.question, table.language).kind == "not_a_question"
-            return not is_bare or bool(table.names.mentioned(turn.question))
+            self._bare.add(turn.question)
+            return (
+                not is_bare
+                or len(self._bare) >= _TURNS
+                or bool(table.names.mentioned(turn.question))
+            )
         return turn.kind not in _NO_MOVE
 
     def _cause(self, turn: Turn) -> str:

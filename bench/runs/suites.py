@@ -30,10 +30,15 @@ class Suite:
     sections: dict[str, Section]  # by game
     games: Sequence[Game] = ()  # those that its top names
 
+    def lends_to(self, game: Game) -> bool:
+        known = (*self.sections, *(each.name for each in self.games))
+        return bool(game.code) and game.name not in known
+
     def options_for(self, game: Game) -> dict[str, Any]:
         """A game that the suite does not know borrows the players and judges of one like it."""
         options = self.top.given | self.sections.get(game.name, Section()).given
-        if game.code and game.name not in (*self.sections, *(each.name for each in self.games)):
+        if self.lends_to(game):
+            options.pop("max_turns", None)
             like = self.section_for(game.vision)
             models = [
                 name for name in self.top.models or like.models if not name.startswith(BASELINE)
@@ -119,12 +124,17 @@ def _beside(suite: Path, options: Any) -> Any:
         found = path(name) if os.path.lexists(name) else beside(folder, name)
         return f"{label}={found}" if label else found
 
+    def game(name: str) -> str:
+        if name not in GAMES and (folder / f"{name}.py").is_file():
+            name += ".py"
+        return path(name) if is_game_file(name) else name
+
     paths = {
         "decks": [name if name in shipped_decks() else path(name) for name in options.decks],
         "models": list(map(model, options.models)),
         "judges": list(map(model, options.judges)),
         "languages": [path(name) if is_toml(name) else name for name in options.languages],
-        "games": [path(n) if is_game_file(n) else n for n in getattr(options, "games", ())],
+        "games": list(map(game, getattr(options, "games", ()))),
         **{
             key: path(file)
             for key in ("knowledge", "prompts")

@@ -28,6 +28,7 @@ class Row:
     paper: PaperScore | None
     self_judged: bool
     judges_family: bool
+    system_prompt: bool
     left_out: int  # games on deals that another model has not played
     diagnosis: Diagnosis
     figures: Mapping[str, float | None]  # the mean of each, over the games that have it
@@ -78,6 +79,7 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
                 paper=paper if rules.paper_score else None,
                 self_judged=model in table.self_judged,
                 judges_family=model in table.judges_kin,
+                system_prompt=model in plan.with_system,
                 left_out=table.left_out.get(model, 0),
                 diagnosis=diagnose(run, key.marked(key.deck), model, games),
                 figures={name: _mean(name, games) for name in rules.figures},

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in
@@ -10,6 +10,7 @@ from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
 from bench.scoring.summary import Deal, Summary
 
 MAX_UNJUDGED = 0.05
+_CHANGED_PROMPTS = "Not the standard prompts, so not for comparing with other tables."
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         self_judged=tuple(model for model in players if _judged_itself(run, plan.judges, model)),
         judges_kin=tuple(model for model in players if _kin_of_a_judge(run, plan.judges, model)),
         progress=progress,
-        notes=tuple(_prompt_notes(key, plan)),
+        notes=(_CHANGED_PROMPTS,) if key.prompts else (),
     )
     if table.finished:
         return _compared(table, players)
@@ -80,13 +81,6 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         "finishes it. To rank the others without a model, play them into another --out."
     )
     return replace(table, notes=(note, *table.notes))
-
-
-def _prompt_notes(key: TableKey, plan: TablePlan) -> Iterator[str]:
-    if key.prompts:
-        yield "Not the standard prompts, so not for comparing with other tables. See the manifest."
-    if plan.with_system:
-        yield f"Played with a system prompt: {', '.join(sorted(plan.with_system))}."
 
 
 def _progress(games: Sequence[Summary], planned: int, cards: int, secrets: int) -> Progress:

@@ -7,7 +7,7 @@ import itertools
 import random
 from dataclasses import replace
 
-from bench import Dialogue, Game, Hunt, Outcome, settle
+from bench import Dialogue, Game, Hunt, Outcome, outcome_of, settle
 
 OPENING = """
 I have secretly picked one of these animals: {{ names | join(", ") }}.
@@ -44,10 +44,8 @@ async def play(hunt: Hunt) -> Outcome:
             if hunt.figures["answers"] == lie:
                 turn = replace(turn, answer=OPPOSITE[turn.answer])
         hunt.turns.append(turn)
-        if turn.kind == "guess":
-            return "solved" if turn.answer == "End" else "wrong_guess"
-        if turn.kind == "give_up":
-            return "gave_up"
+        if outcome := outcome_of(turn):
+            return outcome
     return "out_of_turns"
 
 

@@ -207,7 +207,7 @@ def test_a_whole_game_is_linear_in_what_the_player_says(game, language, data):
     label = data.draw(st.sampled_from(["", "Question: ", load_language(language).file.guess]))
     length = data.draw(st.sampled_from([LENGTH, LENGTH, 580]))  # the last is short enough to ask
     text = label + data.draw(pumped(phrase, length))
-    for strategy in ("basic", "cot"):
+    for strategy in sorted({"basic", "cot"} & set(GAMES[game].strategies)):
         for cut_off in (False, True):
             with cpu_ceiling(3):
                 one_move(game, Said(text, cut_off=cut_off), language, strategy=strategy, turns=2)

@@ -146,10 +146,14 @@ def test_naming_its_file_repeats_a_run(play, capsys):
         ("{{ turns }}", "{{ turns", "the prompt opening, line"),
         ("par=par", "par=0", "par of one-lie is 0"),
         ("3 * cards)", "3 * crds)", r"line \d+: NameError"),
-        ("cards=CARDS", "cards=list(CARDS)", "Expected `object`"),
+        ("cards=CARDS", "cards=list(CARDS)", r"Expected `object`.*cards"),
         ("cards=CARDS,", "", "no cards of its own"),
         ('"bat":', '"Owl":', "the same name"),
         ("listed=True", "board=True", "a board needs vision"),
+        ("listed=True", "listed=False", "'names' is undefined"),
+        ("listed=True", "deck_sizes=12", "is a range"),
+        ('"One Lie"', '"GuessArena"', "title of a shipped game"),
+        ("OPENING}", 'OPENING, "last_turn": "{{ turns }}"}', "'turns' is undefined"),
     ],
 )
 def test_a_mistake_in_the_declaration_is_named_before_any_request(play, server, old, new, message):
@@ -161,7 +165,8 @@ def test_a_mistake_in_the_declaration_is_named_before_any_request(play, server, 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"solved" if', "True if", "play returned True"),
+        ("return outcome", "return True", "play returned True"),
+        ("dialogue.move()", "dialogue.move(hunt.table.prompt('opening'))", r"line \d+: Prompt"),
         ("hunt.turns.append(turn)", "open('nowhere')", r"mine.py, line \d+: FileNotFoundError"),
         ("hunt.turns.append(turn)", "pass", "hunt.turns"),
         ("OPPOSITE[turn.answer]", "None", "answer|None"),
@@ -200,3 +205,38 @@ def test_the_manuals_smallest_game_plays(play):
     manual = (Path(__file__).parents[2] / "docs/own.md").read_text()
     Path("pets.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
     assert rows(play(game="pets.py", rounds=1))["player"]["games"] == 3
+
+
+def test_each_game_gets_its_own_neighbours_and_their_hash(play):
+    for name in "ab":
+        Path(name).mkdir()
+        source = EXAMPLE.replace("one-lie", name).replace(
+            "OPPOSITE =", "from data import CARDS\nOPPOSITE ="
+        )
+        Path(name, "game.py").write_text(source)
+        Path(name, "data.py").write_text(f"CARDS = dict.fromkeys(['otter', 'cat {name}'], '')")
+    play(game=["a/game.py", "b/game.py"])
+    secrets = {(game["game"], game["secret"]) for game in games("run").values()}
+    assert secrets == {("a", "otter"), ("a", "cat a"), ("b", "otter"), ("b", "cat b")}
+    Path("b/data.py").write_text(Path("b/data.py").read_text() + "\nCHANGED = True")
+    with pytest.raises(bench.UserError, match="the code of b"):
+        play(game=["a/game.py", "b/game.py"])
+
+
+def test_bare_guesses_are_moves_and_an_answer_may_be_any_text(play, server):
+    def riddler(asked):
+        if asked.model != "player" or asked.is_probe:
+            return sensible(asked)
+        return "otter" if len(asked.texts) > 9 else f"noun{len(asked.texts)}"
+
+    server.answer = riddler
+    hint = "hunt.turns.append(replace(turn, answer='Colder.') if turn.answer != 'End' else turn)"
+    results = play(
+        ("listed=True", "guided=False"),
+        (': {{ names | join(", ") }}', ""),
+        ("hunt.turns.append(turn)", hint),
+        ("outcome := outcome_of(turn)", "outcome := turn.answer == 'End' and 'solved'"),
+        rounds=12,
+    )
+    assert rows(results)["player"]["solved"] == 6
+    assert any("Colder." in asked.texts for asked in server.asked)

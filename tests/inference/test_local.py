@@ -199,3 +199,16 @@ def test_torchs_private_operator_may_go_or_change(folders, monkeypatch, operator
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
     [[without]] = ask([folders("llama")], request)
     assert without.probabilities == pytest.approx(usual.probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize("fault", ["NaN", "no embedding"])
+def test_a_diverged_or_mismatched_checkpoint_is_stopped_with_the_cause(folders, tmp_path, fault):
+    loaded = load(find_model(str(folders("llama"))))
+    if fault == "NaN":
+        loaded.network.model.norm.weight.data[:] = torch.nan
+    else:
+        loaded.tokenizer.add_tokens(["zyzzyva"])
+    loaded.network.save_pretrained(tmp_path / "broken")
+    loaded.tokenizer.save_pretrained(tmp_path / "broken")
+    with pytest.raises(UserError, match=fault):
+        ask([tmp_path / "broken"], [say("zyzzyva", pattern="Yes|No")])

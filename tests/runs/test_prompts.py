@@ -91,7 +91,7 @@ def test_each_prompt_that_is_printed_can_be_replaced(arena, server, game, name):
 
 def test_the_judge_check_uses_the_changed_prompt(arena):
     with pytest.raises(bench.UserError, match=r"coin on guess-arena questions, changed prompts"):
-        arena(prompts=prompts(judge="The secret: hidden\nThe question: {{ question }}"))
+        arena(prompts=prompts(judge="The secret: not {{ secret }}\nThe question: {{ question }}"))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,10 @@ def test_the_judge_check_uses_the_changed_prompt(arena):
         ({}, {"opening": "{{ names | random }}"}, "random"),
         ({}, {"opening": "{{ 'a' * 9 ** 9 ** 9 }}"}, "too large"),
         ({}, {"last_turn": "{% include '.env' %}"}, "fails"),
-        ({}, {"judge": "{{ secret + 1 }}"}, "fails"),
+        ({}, {"judge": "{{ secret + 1 }}{{ question }}"}, "fails"),
+        ({}, {"judge": "{{ question }}"}, "has to use {{ secret }}"),
+        ({}, {"opening": "{{ names | map('upper') }}"}, "unfinished filter"),
+        ({}, {"opening": "{% for a in names %}{% for b in a %}{% endfor %}{% endfor %}"}, "loop"),
         ({"game": "guess-arean"}, {"opening": "x"}, "Unknown game"),
         ({"language": "frnch"}, {"opening": "x"}, "Unknown language"),
         ({"language": "french"}, {"opening": "x"}, "plays no such table"),
@@ -159,6 +162,11 @@ def test_any_template_renders_or_gets_a_sentence(parts):
         assert isinstance(render(template, names=["a"]), str)
 
 
+def test_no_gain_is_shown_from_knowledge_that_is_never_sent(arena):
+    with pytest.raises(bench.UserError, match=r"has to use \{\{ knowledge"):
+        arena(deck="finance", strategy=["basic", "knowledge"], prompts=prompts(opening=OPENING))
+
+
 def test_a_suite_names_its_prompts_and_languages_beside_itself(server, tmp_path, monkeypatch):
     prompts(language="welsh", opening=OPENING)
     keys = f'prompts = "mine.toml"\nlanguages = ["{welsh()}"]\nsystem = "{SYSTEM}"\nrounds = 1'
@@ -197,6 +205,7 @@ def test_a_game_hashes_only_the_words_that_it_uses(arena):
         ('Maybe = "Maybe."', "", "answers.Maybe"),
         ("{{ knowledge }}", "{{ knowlege }}", "knowlege"),
         ("article = 'an?", "article = '(an?", "article is not a valid"),
+        ('guess = "Guess: "', 'guess = "Dyfalu: "', "guess_label has to match"),
         ("guess is (.+)", "guess is .+", "one group"),
         ("refusal = '''", "refusal = '''|", "matches any text"),
     ],
@@ -228,7 +237,8 @@ def test_a_system_prompt_is_for_all_of_a_players_play_and_not_for_its_judging(ar
     judging = [asked for asked in real(server) if asked.texts[0].startswith("You are a referee")]
     playing = [asked for asked in real(server) if asked not in judging]
     assert {a.system for a in judging} == {None} and {a.system for a in playing} == {SYSTEM}
-    assert "Played with a system prompt: player." in results["tables"][0]["notes"]
+    assert rows(results)["player"]["system_prompt"]
+    assert ",system_prompt" in command("report", "run", "--format=csv").stdout
 
 
 def test_a_cards_system_prompt_belongs_to_its_model(arena, server):

@@ -123,6 +123,11 @@ class Batcher:
 
     def _row(self, adapter: str, request: Request, heads: dict[Hashable, dict[str, Any]]) -> Prompt:
         head, tokens = split_at_picture(self._loaded, request)
+        if max(tokens, default=0) >= self._loaded.network.get_input_embeddings().weight.shape[0]:
+            raise UserError(
+                f"{self._loaded.model.label} has no embedding for a token that its tokenizer has. "
+                "Name the tokenizer that it was trained with, or save its resized embeddings."
+            )
         if not request.picture:
             return Prompt(adapter, tokens)
         row = Prompt((adapter, request.picture.digest, head), tokens)

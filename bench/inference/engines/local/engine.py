@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 # Models share the processor, so they take turns on one thread, and their batches fill meanwhile.
 _THREAD = ThreadPoolExecutor(1, thread_name_prefix="transformers")
+# Where the advice of transformers is not for our users.
+_CAUSES = {
+    "trust_remote_code": "it needs its own code, which is never run. Serve it, as NAME@URL.",
+    "ignore_mismatched_sizes": "its weights do not have the sizes in its config.json.",
+}
 
 
 class LocalEngine:
@@ -97,6 +102,7 @@ class LocalEngine:
                 return self._batcher
             except Exception as error:  # transformers has no one type for a model it cannot load
                 cause = " ".join(str(error).split())[:600]
+                cause = next((ours for word, ours in _CAUSES.items() if word in cause), cause)
                 kind = Failure if "out of memory" in cause else UserError
                 self._cannot_load = kind(f"transformers cannot load {self._host.label}: {cause}")
         raise self._cannot_load

@@ -1,5 +1,6 @@
 """One padded forward pass over rows whose prefixes are already known."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,9 @@ class Forward:
     def __init__(self, network: Any) -> None:
         self._network = network
         self.device: torch.device = network.device
+        # transformers renamed it, and a version that does not know a name ignores it.
+        is_renamed = "cache" in inspect.signature(network.forward).parameters
+        self._cache_keyword = "cache" if is_renamed else "past_key_values"
         cache = DynamicCache()
         self._call(cache, input_ids=torch.zeros((1, 1), dtype=torch.long))
         self._layout = [(each.shape[1], each.shape[3], each.device) for each in _tensors(cache)]
@@ -82,9 +86,8 @@ class Forward:
         return logits[:, -1].float().to(self.device), mask
 
     def _call(self, cache: Any, **inputs: Any) -> torch.Tensor:
-        logits: torch.Tensor = self._network(
-            **on_device(self._network, inputs), cache=cache, use_cache=True
-        ).logits
+        inputs = on_device(self._network, inputs) | {self._cache_keyword: cache}
+        logits: torch.Tensor = self._network(**inputs, use_cache=True).logits
         return logits
 
 

@@ -45,7 +45,12 @@ def _render(loaded: Loaded, request: Request) -> str:
             messages, add_generation_prompt=True, tokenize=False, **options
         )
     except (TemplateError, TypeError, ValueError) as error:
-        raise UserError(f"The chat template of {loaded.model.label} fails: {error}") from None
+        hint = (
+            " If it needs a system prompt, give --system." if "system" in str(error).lower() else ""
+        )
+        raise UserError(
+            f"The chat template of {loaded.model.label} fails: {error}.{hint}"
+        ) from None
     return text
 
 

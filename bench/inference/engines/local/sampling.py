@@ -9,6 +9,7 @@ import torch
 from outlines_core import Guide, Index, Vocabulary
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from bench.errors import UserError
 from bench.inference.dispatch.constraints import first_tokens, pattern_of
 from bench.inference.dispatch.replies import marks_reasoning, weigh
 from bench.inference.dispatch.requests import Choose, Chosen, Said, Say
@@ -39,6 +40,7 @@ class Sampler:
         self._words = lru_cache(maxsize=None)(lambda words: first_tokens(words, self._first_token))
 
     def verdicts(self, requests: Sequence[Choose], logits: torch.Tensor) -> list[Chosen]:
+        _refuse_nan(logits)
         tokens = sorted({token for request in requests for token in self._words(request.words)})
         verdicts = []
         for request, row in zip(requests, logits.softmax(-1)[:, tokens].tolist(), strict=True):
@@ -55,6 +57,7 @@ class Sampler:
 
     def step(self, writings: Sequence[Writing], logits: torch.Tensor) -> list[int]:
         """Add a token to each reply, and set `said` on those that are complete."""
+        _refuse_nan(logits)
         if any(writing.guide for writing in writings):
             logits = logits.masked_fill(~self._allowed(writings, logits.shape[1]), -torch.inf)
         noise = torch.ones_like(logits)
@@ -115,3 +118,9 @@ class Sampler:
             else:
                 pieces[text.replace("▁", " ").encode()].append(token)
         return Vocabulary(self._ends[0], dict(pieces))
+
+
+def _refuse_nan(logits: torch.Tensor) -> None:
+    """Under a constraint, even these would spell a move."""
+    if logits[:, 0].isnan().any():
+        raise UserError("Its outputs are NaN: its training diverged, or it needs another `dtype`.")
