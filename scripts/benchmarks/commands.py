@@ -2,12 +2,15 @@
 
 import json
 import statistics
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from bench.runs.changed_prompts import all_prompts
 from scripts.benchmarks.measuring import measure, simulated_gpu
 
+EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_game.py"
 RUN = """
 import sys, bench
 bench.run("gpu", model=sys.argv[1], judge=sys.argv[2], out=sys.argv[3])
@@ -76,11 +79,20 @@ def commands(scratch, options):
             f"--judge={judge}",
             f"--out={scratch / 'run'}",
         ]
+        own = [f"--game={EXAMPLE}", "--rounds=160", f"--out={scratch / 'own'}"]
+        (scratch / "mine.toml").write_text(all_prompts([], []).replace("Let's play", "We play"))
+        changed = [f"--prompts={scratch / 'mine.toml'}", "--system=Be brief."]
+        changed += [f"--out={scratch / 'changed'}"]
         for name, repeats, arguments in [
             ("--help", 5, [*bench, "--help"]),
             ("run, 962 games of all three kinds", 1, run),
             ("bench.run, the same", 1, ["-c", RUN, player, judge, scratch / "py"]),
             ("the finished run again", 5, run),
+            ("run, 960 games of the example game", 1, [*run[:-1], *own]),
+            ("run, 962 games with changed prompts", 1, [*run[:-1], *changed]),
+            ("list", 3, [*bench, "list"]),
+            ("prompts", 3, [*bench, "prompts"]),
+            ("cache", 3, [*bench, "cache"]),
             ("report of it", 3, [*bench, "report", scratch / "run"]),
             ("replay of it", 3, [*bench, "replay", scratch / "run"]),
             ("play_game, 1 game", 3, ["-c", PLAY_GAMES, player, judge, 1, scratch]),
