@@ -42,6 +42,7 @@ class Fleet:
         self.models: dict[str, Model] = {}  # by label; several may be one
         self._models: dict[str, Model] = {}  # by identity
         self._recognisers: dict[Model, Recogniser] = {}
+        self._probing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._engines: dict[str, Engine] = {}
         self._downloads: dict[str, Future[None]] = {}
         self._gpu_locks: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -84,9 +85,12 @@ class Fleet:
 
     async def recognise(self, model: Model) -> None:
         """Give a served model its signature, and only cached replies of the same weights."""
-        if not (recogniser := self._recognisers.get(model)) or model.spec.signature:
+        if not (recogniser := self._recognisers.get(model)):
             return
-        model.salt = await recogniser.recognise(model.cache, model.salt)
+        async with self._probing[recogniser.batch]:
+            if model.spec.signature:
+                return
+            model.salt = await recogniser.recognise(model.cache, model.salt)
         signature = recogniser.signature
         for other in self._recognisers:
             if other.spec.signature and is_alias(model.spec, signature, other.spec):
@@ -104,8 +108,10 @@ class Fleet:
         """Probe a served model again. One that has gone meanwhile was not replaced."""
         if not (model.sent and model.spec.signature):
             return None
+        recogniser = self._recognisers[model]
         try:
-            return await self._recognisers[model].change_since(model.spec.signature, exactly, True)
+            async with self._probing[recogniser.batch]:
+                return await recogniser.change_since(model.spec.signature, exactly, True)
         except (Failure, UserError):
             return None
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from bench.blocking import together
@@ -58,17 +58,27 @@ class Runner:
             for label in self._taking_part(player.label, table)
             if table.rules.vision
         }
-        for spec in (*deployment.judges, *deployment.players):
-            probes = requests_like(setup, spec.label)
-            label, is_judge = spec.label, spec in deployment.judges
+
+        async def attempt(spec: ModelSpec, step: Awaitable[object]) -> None:
             try:
-                await self._fleet.recognise(await self._fleet.open(spec, probes, label in seeing))
+                await step
             except (Failure, UserError) as error:
-                fault = fault_of(label, error) if is_judge else error
+                label = spec.label
+                fault = fault_of(label, error) if spec in deployment.judges else error
                 if label not in self._models or isinstance(error, UserError):
                     raise type(error)(blamed(label, fault)) from None
                 self._note(label, fault)
                 self._stopped.add(label)
+
+        specs = {spec.label: spec for spec in (*deployment.judges, *deployment.players)}
+        for label, spec in specs.items():
+            await attempt(
+                spec, self._fleet.open(spec, requests_like(setup, label), label in seeing)
+            )
+        await together(
+            attempt(spec, self._fleet.recognise(self._models[label]))
+            for label, spec in specs.items()
+        )
         for game in setup.manifest.suite.games.values():
             refuse_double_votes({j: self._models[j].spec for j in game.judges if j in self._models})
 
@@ -180,10 +190,9 @@ class Runner:
     async def _check_weights(self, players: Sequence[str]) -> None:
         """A server beside a training may swap its weights in mid-play."""
         labels = {label for p in players if self._finished[p] for label in self._taking_part(p)}
-        changes = {
-            model: await self._fleet.change_in_play(model, exactly=not self._same_weights)
-            for model in dict.fromkeys(self._models[label] for label in sorted(labels))
-        }
+        models = list(dict.fromkeys(self._models[label] for label in sorted(labels)))
+        found = (self._fleet.change_in_play(model, not self._same_weights) for model in models)
+        changes = dict(zip(models, await together(found), strict=True))
         for label in sorted(labels):
             if change := changes[self._models[label]]:
                 self._set_aside(label, players)

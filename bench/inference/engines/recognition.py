@@ -59,6 +59,8 @@ class Recogniser:
         self._warned = False
         self._passing_fault: Failure | None = None  # of the bare probes
         self.signature = Signature()
+        # Models that may share batches are probed in turn. A server that lists its files has one.
+        self.batch = place_of(model.address[1]) if listing else model.weights
 
     async def recognise(self, cache: Cache, name: bytes) -> bytes:
         """Find the model's signature. Returns `name`, with the salt that these weights have."""
