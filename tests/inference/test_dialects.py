@@ -431,3 +431,17 @@ def test_a_key_that_is_echoed_with_escapes_is_not_shown(arena, server, monkeypat
     server.answer = lambda _: web.Response(status=401, text=f"Bad key {echo}")
     with pytest.raises(bench.UserError, match=r"Bad key \[key\]"):
         arena()
+
+
+def test_a_server_that_hangs_just_after_an_answer_is_down(server):
+    async def main():
+        client = endpoint.Endpoint(server.url, None, timeout=0.5)
+        hung = asyncio.create_task(client.call("/chat/completions", {}))
+        await asyncio.sleep(0)
+        await client.call("/models")
+        with pytest.raises(endpoint.Down):
+            await hung
+        await client.aclose()
+
+    server.before = lambda *_: asyncio.sleep(60)
+    asyncio.run(main())

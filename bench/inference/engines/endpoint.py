@@ -125,7 +125,9 @@ class Endpoint:
                 if tries and (failed.total() >= tries or kind == "stalled"):
                     raise Failure(message)
                 if failed[kind] >= _ATTEMPTS[kind] or not self._alive():
-                    raise self._give_up(message, began)
+                    # A server that hangs may still have answered others just after this was sent.
+                    grace = self._timeout if kind == "stalled" else 0
+                    raise self._give_up(message, began + grace)
                 pause = min(_FIRST_PAUSE * 2 ** failed.total(), _LONGEST_PAUSE)
                 await asyncio.sleep(max(asked_pause, _JITTER.uniform(pause / 2, pause)))
         finally:
@@ -194,8 +196,8 @@ class Endpoint:
         pause = min(float(after), _LONGEST_ASKED_PAUSE) if after.isdecimal() else 0
         return _Fault("busy" if status in (429, 529) else "broken", problem, pause)
 
-    def _give_up(self, message: str, began: float) -> Failure:
-        if self._last_answer > began and self._alive():
+    def _give_up(self, message: str, since: float) -> Failure:
+        if self._last_answer > since and self._alive():
             return Failure(message)
         # Nobody else got an answer either: spare the queue the same long wait.
         self._down_until, self._why_down = time.monotonic() + _SECONDS_DOWN, message
