@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from bench.errors import UserError
+from bench.files import is_toml
 from bench.inference.engines.remote import served_names
 from bench.inference.models.addresses import check_url, resembles_url, split_server
 from bench.inference.models.checkpoints import check_folder, refuse_file
@@ -82,7 +83,7 @@ def _card_of(name: str) -> tuple[ModelCard, str]:
     if server := split_server(name):
         return ModelCard(source=name), server[0]
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for an unknown user
-    if name.lower().endswith(".toml"):
+    if is_toml(name):
         return read_card(path), path.stem
     if os.path.lexists(path) and not (provider_of(name) and path.is_file()):
         return ModelCard(source=str(path.resolve())), path.resolve().name

@@ -165,9 +165,8 @@ def _problem(before: Schedule, left: Schedule, problems: dict[str, Exception]) -
     unplayed = f"Games left unplayed: {left.total:,}."
     for label, error in problems.items():
         # A server that has rejected every game would do so again.
-        is_stuck = left.total == before.total or left.waiting.get(label) == before.waiting.get(
-            label, {}
-        )
+        played_none = label in before.waiting and left.waiting.get(label) == before.waiting[label]
+        is_stuck = played_none or left.total == before.total
         if isinstance(error, UserError) or (is_stuck and caused_by(error, Rejected)):
             return UserError("\n".join([unplayed, *lines]))
     return Failure("\n".join([f"{unplayed} The same command tries them again.", *lines]))

@@ -55,7 +55,8 @@ async def recognise_again(
 
     Those are the first ones, so that small changes cannot add up.
     """
-    for label in earlier.keys() & setup.manifest.models.keys() - fleet.models.keys():
+    resting = earlier.keys() - fleet.models.keys()
+    for label in (label for label in setup.manifest.models if label in resting):
         try:  # it has nothing left to do, and if it does not answer, no other weights do
             model = await fleet.open(setup.manifest.models[label], requests_like(setup, label))
             await fleet.recognise(model)

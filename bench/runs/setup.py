@@ -68,12 +68,13 @@ def set_up(manifest: Manifest, decks: dict[str, Deck], games: Mapping[str, Game]
 def _tables(game: Game, manifest: Manifest, decks: dict[str, Deck]) -> Iterator[Table]:
     settings = manifest.suite.games[game.name]
     shared = settings.model_dump(include=_OF_A_TABLE, exclude_none=True)
+    files = {name: file for name, file in manifest.languages.items() if name in settings.languages}
+    languages = {name: own_language(name, file, name) for name, file in files.items()}
     for deck in map(decks.__getitem__, settings.decks):
         _check_deck(game, deck, settings)
         own = deck.language if deck.language in language_names() and game.is_translated else ENGLISH
         for strategy, name in itertools.product(settings.strategies, settings.languages or [own]):
-            file = manifest.languages.get(name) if settings.languages else None
-            language = own_language(name, file, name) if file else load_language(name)
+            language = languages.get(name) or load_language(name)
             changed = manifest.changed_prompts.get(game.name, {}).get(name, {})
             prompts = game.standard_prompts(language) | changed
             mark = _mark(game, language, prompts)

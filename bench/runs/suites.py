@@ -56,7 +56,7 @@ def refuse_namesakes(options: Section, folder: Path) -> None:
     """Refuse a name that could mean both something shipped and the user's own, in `folder`."""
     for name in options.decks:
         refuse_namesake(name, folder)
-    for _, name in (split_label(each, folder) for each in [*(options.models), *(options.judges)]):
+    for _, name in (split_label(each, folder) for each in [*options.models, *options.judges]):
         if name.casefold() in shipped_cards() and any((folder / name).glob("*config.json")):
             raise UserError(
                 f"{name!r} is a shipped card, and also the folder {(folder / name).resolve()}. "
