@@ -1,5 +1,6 @@
 """What a run leaves behind. Scores, reports and replays are functions of these alone."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -150,11 +151,12 @@ class TablePlan:
     rules: Rules
     par: int | None  # the turns that still earn a full score; None if any win does
     judges: tuple[str, ...]  # labels; ("self",) if each player judged itself
-    secrets: int  # most secrets in a round, so a pass is ceil(cards / secrets) rounds
+    secrets: int  # the most in a round
     seed: int
     temperature: float
     rounds: dict[str, int]  # by model. Until each has played them, the table is unfinished.
     with_system: set[str] = field(default_factory=set)  # the players that had a system prompt
+    boards: int = 1  # that share the deck's cards equally
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +174,14 @@ class Run:
     manifest: Mapping[str, Any]  # the first folder's manifest.json, to show and not to compute on
 
 
-def games_in(rounds: int, cards: int, secrets: int) -> int:
-    """In the first `rounds`. The last round of each pass through the deck may be short."""
-    passes, more = divmod(rounds, -(-cards // secrets))
-    return passes * cards + more * secrets
+def rounds_in_a_pass(cards: int, secrets: int, boards: int) -> int:
+    """Those that deal each of a deck's `cards` once."""
+    return boards * math.ceil(cards // boards / secrets)
+
+
+def games_in(rounds: int, cards: int, secrets: int, boards: int) -> int:
+    """In the first `rounds`. Each board's last round of a pass through the deck may be short."""
+    passes, more = divmod(rounds, rounds_in_a_pass(cards, secrets, boards))
+    visits, ahead = divmod(more, boards)
+    left_on_a_board = cards // boards - visits * secrets
+    return passes * cards + visits * boards * secrets + ahead * min(secrets, left_on_a_board)

@@ -48,7 +48,7 @@ def _about(path: Path) -> tuple[str, str, str]:
     except (UserError, OSError) as error:
         return "unreadable", str(error), ""
     planned = sum(
-        games_in(rounds, len(run.decks[key.deck]), plan.secrets)
+        games_in(rounds, len(run.decks[key.deck]), plan.secrets, plan.boards)
         for key, plan in run.tables.items()
         for rounds in plan.rounds.values()
     )

@@ -14,6 +14,7 @@ FIELDS = {
     "name": ("term", "word"),
     "description": ("definition", "meaning", "definitions", "descriptions"),
     "aliases": ("alias", "synonyms"),
+    "board": (),
 }
 
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
@@ -35,7 +36,9 @@ def cards_from_csv(path: Path) -> list[tuple[int, Card]]:
     for line, row in rows:
         if "name" not in row:
             raise UserError(f"{path}, line {line}: the name is empty.")
-        description, aliases = (row.get(field, "") for field in ("description", "aliases"))
+        description, aliases, board = (
+            row.get(field, "") for field in ("description", "aliases", "board")
+        )
         others = tuple(filter(_is_known, map(str.strip, re.split(r"[|;]", aliases))))
         card = Card(
             row["name"],
@@ -46,6 +49,7 @@ def cards_from_csv(path: Path) -> list[tuple[int, Card]]:
                 for trait, values in traits.items()
                 if row.get(trait) in values
             },
+            board=board if _is_known(board) else "",
         )
         cards.append((line, card))
     return cards

@@ -22,6 +22,7 @@ class Card:
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by language
     traits: Mapping[str, Trait] = field(default_factory=dict)
     source: str = ""  # where the card came from
+    board: str = ""  # in a deck of several
 
     def names(self, language: str) -> tuple[str, ...]:
         """Every name that the card goes by in a game in `language`, its own first."""
@@ -54,6 +55,19 @@ class Deck:
         return all(card.image for card in self.cards)
 
     @cached_property
+    def boards(self) -> dict[str, tuple[Card, ...]]:
+        """By name, in the order that they are played. A deck that names none has one, called ""."""
+        boards: dict[str, list[Card]] = {}
+        for card in self.cards:
+            boards.setdefault(card.board, []).append(card)
+        return {name: tuple(cards) for name, cards in boards.items()}
+
+    @property
+    def board_size(self) -> int:
+        """The cards that one round is played with. Boards are of one size."""
+        return len(self.cards) // len(self.boards)
+
+    @cached_property
     def facts(self) -> dict[str, dict[Card, bool]]:
         """Each trait question, with its true answer for every card where that is known."""
         facts = {}
@@ -71,4 +85,6 @@ class Deck:
     def hash(self) -> str:
         """Covers all that can change a game or a score, and not where the files lie."""
         cards = [(c.name, c.image_hash, c.description, c.aliases, c.traits) for c in self.cards]
-        return digest((self.kind, self.title, self.language, self.knowledge, self.questions, cards))
+        parts = (self.kind, self.title, self.language, self.knowledge, self.questions, cards)
+        boards = [card.board for card in self.cards]
+        return digest((*parts, boards) if any(boards) else parts)

@@ -3,12 +3,13 @@
 import json
 import re
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomli_w
-from pydantic import StringConstraints
+from pydantic import StrictInt, StringConstraints
 
 from bench.decks.columns import FIELDS, cards_from_csv
 from bench.decks.deck import ANY_LANGUAGE, Card, Deck, DeckKind
@@ -41,6 +42,7 @@ class _CardEntry(Strict):
     aliases: list[_Name] | dict[str, list[_Name]] = []
     traits: dict[str, bool | str | int] = {}
     source: str = ""
+    board: _Name | StrictInt | None = None
 
 
 class _DeckFile(Strict):
@@ -95,6 +97,7 @@ def write_deck(deck: Deck, folder: Path) -> None:
             image = shutil.copyfile(image, folder / f"{number:02}{image.suffix.lower()}")
         entry = {
             "name": card.name,
+            "board": card.board,
             "image": image and image.resolve().relative_to(folder.resolve()).as_posix(),
             "description": card.description,
             "source": card.source,
@@ -125,6 +128,29 @@ def check_names(names: Sequence[tuple[str, str]], where: object) -> None:
             )
 
 
+def check_boards(cards: Sequence[Card], where: object) -> None:
+    """Refuse boards that could not share a table, which has one par and one turn limit."""
+    sizes = Counter(card.board for card in cards)
+    if set(sizes) == {""}:
+        return
+    other_meaning = "If `board` is meant as a trait, give it another name."
+    if "" in sizes:
+        placed = next(card for card in cards if card.board)
+        bare = next(card for card in cards if not card.board)
+        raise UserError(
+            f"{where}: {placed.name!r} is on board {placed.board!r}, and {bare.name!r} is on none. "
+            f"Give every card a board, or no card. {other_meaning}"
+        )
+    (largest, most), (smallest, fewest) = sizes.most_common()[0], sizes.most_common()[-1]
+    if fewest < most:
+        raise UserError(
+            f"{where}: board {largest!r} has {most:,} cards, and board {smallest!r} has "
+            f"{fewest:,}. Boards share a par, so make them of one size. {other_meaning}"
+        )
+    if most == 1:
+        raise UserError(f"{where}: each board has 1 card, and needs 2 or more. {other_meaning}")
+
+
 def _list_deck(path: Path) -> Deck:
     text = read_rows(path)
     if path.suffix.lower() == ".json" or re.match(r'\s*\[\s*["\]{]', text):
@@ -135,7 +161,9 @@ def _list_deck(path: Path) -> Deck:
         lines = enumerate((" ".join(line.split()) for line in text.split("\n")), 1)
         cards = [(f"line {n}", Card(line)) for n, line in lines if line]
     check_names([(place, card.name) for place, card in cards], path)
-    return Deck(path.stem, "list", tuple(card for _, card in cards))
+    deck = Deck(path.stem, "list", tuple(card for _, card in cards))
+    check_boards(deck.cards, path)
+    return deck
 
 
 def _json_names(text: str, path: Path) -> list[str]:
@@ -152,6 +180,7 @@ def _folder_deck(path: Path) -> Deck:
     file = validate(_DeckFile, read_toml(path), path)
     check_names([(f"card {n}", card.name) for n, card in enumerate(file.cards, 1)], path)
     cards = tuple(_card(entry, path) for entry in file.cards)
+    check_boards(cards, path)
     for trait, question in file.questions.items():
         values = [card.traits[trait] for card in cards if trait in card.traits]
         if "{}" not in question and not all(isinstance(value, bool) for value in values):
@@ -197,4 +226,5 @@ def _card(entry: _CardEntry, path: Path) -> Card:
             for key, value in entry.traits.items()
         },
         entry.source,
+        "" if entry.board is None else str(entry.board),
     )

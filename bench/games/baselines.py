@@ -1,8 +1,10 @@
 """Scripted players that show what the scale means. Code answers them, so they need no judge."""
 
-from bench.decks.deck import Card
+from bench.decks.deck import Card, Deck
 from bench.games.table import Round, Table
-from bench.records import BASELINE, END, NO, YES, Outcome, Turn
+from bench.records import BASELINE, END, NO, YES, Outcome, Rules, Turn
+
+SCRIPT = f"{BASELINE}script"
 
 _Played = tuple[Outcome, list[Turn]]
 
@@ -23,9 +25,14 @@ def perfect(table: Table, round_: Round, secret: Card) -> _Played:
 
 
 def blind(table: Table, round_: Round, secret: Card) -> _Played:
-    """Guesses the deck's first card at once."""
-    turn = _guess(table, round_.order, table.deck.cards[0], secret)
+    """Guesses the board's first card at once."""
+    turn = _guess(table, round_.order, round_.cards[0], secret)
     return "solved" if turn.answer == END else "wrong_guess", [turn]
+
+
+def can_play(model: str, rules: Rules, deck: Deck) -> bool:
+    """A script needs questions whose answers are known, and a list of cards to rule out."""
+    return model != SCRIPT or (rules.listed and any(deck.facts.values()))
 
 
 def _guess(table: Table, standing: tuple[Card, ...], card: Card, secret: Card) -> Turn:

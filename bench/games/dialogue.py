@@ -24,7 +24,7 @@ class Dialogue:
             text = text_opening(table, hunt.round)
         is_last = hunt.moves + 1 == table.max_turns
         messages = (*self._messages, Message("user", text + _reminders(table, is_last)))
-        move = await hunt.move(messages, pattern=guided_pattern(table, is_last))
+        move = await hunt.move(messages, pattern=guided_pattern(table, is_last, hunt.round.board))
         self._messages = (*messages, Message("assistant", inert(move.text) or "..."))
         return move
 
@@ -42,11 +42,11 @@ def text_opening(table: Table, round_: Round) -> str:
 
 
 @lru_cache(maxsize=512)
-def guided_pattern(table: Table, is_last: bool) -> str | None:
+def guided_pattern(table: Table, is_last: bool, board: str = "") -> str | None:
     """The fixed form of a guided move: a question or a guess, and on the last turn a guess."""
     if table.moves != "guided":
         return None
-    file, cards = table.language.file, table.deck.cards
+    file, cards = table.language.file, table.deck.boards[board]
     guessable = one_of(card.name for card in cards) if table.rules.listed else file.guided_guess
     guess = f"{file.guess}{guessable}"
     move = guess if is_last else f"({file.guided_question}|{guess})"

@@ -27,12 +27,12 @@ class Game(Rules):
     # Its templates by name: in English alone, or as a function of the language.
     prompts: Mapping[str, str] | Callable[[Language], Mapping[str, str]]
     opening: Callable[[Table, Round], str] = text_opening  # the player's first prompt
-    max_turns: int | Callable[[int], int] = 20  # or a function of the deck's size
+    max_turns: int | Callable[[int], int] = 20  # or a function of the cards on a board
     par: int | Callable[[int], int] | None = None  # the same. Without one, any win scores 1.
     cards: Mapping[str, str] = field(default_factory=dict)  # its own: descriptions, by name
     decks: tuple[str, ...] = ()  # played when none is named
     deck_kinds: tuple[str, ...] = ()  # that are meant for it
-    deck_sizes: range = range(2, MAX_CARDS + 1)
+    deck_sizes: range = range(2, MAX_CARDS + 1)  # of one board, in a deck of several
     strategies: tuple[str, ...] = ("basic",)
     guided: bool = True  # its moves are questions and guesses, whose form can be enforced
     code: str = ""  # the hash of its file, if it is from outside
@@ -63,6 +63,7 @@ class Game(Rules):
         usual: dict[str, Any] = {
             "prompts": self.standard_prompts(language),
             "max_turns": self._turns("max_turns", deck),
+            "par": self.par_for(deck),
         }
         return Table(self.name, self.rules, deck, language, **usual | settings)
 
@@ -98,7 +99,7 @@ class Game(Rules):
 
     def _turns(self, name: str, deck: Deck) -> int:
         declared = getattr(self, name)
-        turns = declared(len(deck.cards)) if callable(declared) else declared
+        turns = declared(deck.board_size) if callable(declared) else declared
         if type(turns) is not int or not 1 <= turns <= MAX_TURNS:
             raise UserError(f"The {name} of {self.name} is {turns!r}, and not 1 to {MAX_TURNS:,}.")
         return turns

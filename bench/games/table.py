@@ -26,6 +26,7 @@ class Table:
     language: Language
     prompts: Mapping[str, str]  # templates, by name
     max_turns: int
+    par: int | None
     strategy: str = "basic"
     moves: str = "free"
     temperature: float = 0.7
@@ -47,20 +48,32 @@ class Table:
 
     @cached_property
     def names(self) -> Names:
+        """Of the whole deck. A move is read with `names_in`."""
         return Names(self.deck.cards, self.language)
+
+    def names_in(self, round_: "Round") -> Names:
+        """The names that a move can mean: those of the round's board, if the player sees it."""
+        return self._names_on(round_.board) if self.rules.listed else self.names
+
+    def _names_on(self, board: str) -> Names:
+        return self._names_by_board[board] if board else self.names
+
+    @cached_property
+    def _names_by_board(self) -> dict[str, Names]:
+        return {board: Names(cards, self.language) for board, cards in self.deck.boards.items()}
 
     def prompt(self, name: str, /, **values: object) -> str:
         return render(self.prompts[name], **values)
 
     def for_judge(self, card: Card, question: str) -> Choose:
         if self.rules.vision:
-            named = bool(self.names.mentioned(question))
+            named = bool(self._names_on(card.board).mentioned(question))
             return about_portrait(card, question, named, self.prompts["referee"])
         template, maybe = self.prompts["judge"], self.rules.maybe
         return about_name(card, question, self.language, template, maybe, self.judge_temperature)
 
     def for_own_look(self, card: Card, question: str, system: str = "") -> Choose:
-        named = bool(self.names.mentioned(question))
+        named = bool(self._names_on(card.board).mentioned(question))
         return own_look(card, question, named, self.prompts["look"], system)
 
 
@@ -70,8 +83,12 @@ class Round:
 
     number: int
     seed: int
-    cards: tuple[Card, ...]
+    cards: tuple[Card, ...]  # its board, in the deck's order
     secrets: tuple[Card, ...]
+
+    @property
+    def board(self) -> str:
+        return self.cards[0].board
 
     @cached_property
     def order(self) -> tuple[Card, ...]:
@@ -82,11 +99,15 @@ class Round:
 
 
 def deal(deck: Deck, seed: int, secrets: int) -> Iterator[Round]:
-    """Rounds without end. No secret comes again before the whole deck has been dealt."""
+    """Rounds without end, on each board in turn. No secret comes again before all are dealt."""
     number = 0
     while True:
-        shuffled = random.Random(f"{seed} pass {number}").sample(deck.cards, len(deck.cards))
-        for start in range(0, len(shuffled), secrets):
-            number += 1
-            sampling = random.Random(f"{seed} round {number}").getrandbits(31)
-            yield Round(number, sampling, deck.cards, tuple(shuffled[start : start + secrets]))
+        boards = [
+            (cards, random.Random(f"{seed} pass {number + place}").sample(cards, len(cards)))
+            for place, cards in enumerate(deck.boards.values())
+        ]
+        for start in range(0, deck.board_size, secrets):
+            for cards, shuffled in boards:
+                number += 1
+                sampling = random.Random(f"{seed} round {number}").getrandbits(31)
+                yield Round(number, sampling, cards, tuple(shuffled[start : start + secrets]))

@@ -269,7 +269,8 @@ def judging_notes(results: Results) -> list[str]:
 
 def _scale(table: Leaderboard) -> str:
     rounds = f"{counted(table.rounds, 'round')}, " if table.finished else ""
-    size = f"{rounds}{counted(table.cards, 'card')}."
+    boards = f"{table.boards:,} boards of " if table.boards > 1 else ""
+    size = f"{rounds}{boards}{counted(table.cards, 'card')}."
     if table.par is None:
         return f"{size} The score is the share solved."
     return f"{size} A game scores 0 if lost, else min(1, {table.par} / turns)."

@@ -1,7 +1,7 @@
 """The replays that a page holds, as the plain data that its script reads."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from bench.records import BASELINE, GameRecord, Run, TableKey, Turn
@@ -68,11 +68,14 @@ def replay_data(run: Run, games: Sequence[GameRecord]) -> dict[str, Any]:
         }
         table = words.table_name(game.table, run.tables[game.table].rules)
         replays.append(_replay(game, summaries[game.id], room) | {"table": table, "duels": duels})
-    pictured = sorted({game.deck for game in games if game.board})
+    shown: dict[str, set[str]] = {}
+    for game in games:
+        if game.board:
+            shown.setdefault(game.deck, set()).update(game.board)
     return {
         "games": replays,
         "endings": words.ENDINGS,
-        "portraits": {deck: _portraits(run, deck) for deck in pictured},
+        "portraits": {deck: _portraits(run, deck, shown[deck]) for deck in sorted(shown)},
     }
 
 
@@ -111,9 +114,9 @@ def _clipped(text: str, room: int) -> str:
     return f"{text[:room]}… [{len(text) - room:,} more characters; the replay command shows all]"
 
 
-def _portraits(run: Run, deck: str) -> list[tuple[str, str]]:
+def _portraits(run: Run, deck: str, shown: Collection[str]) -> list[tuple[str, str]]:
     return [
         (name, "data:image/jpeg;base64," + base64.b64encode(card.thumbnail()).decode())
         for name, card in run.decks[deck].items()
-        if card.thumbnail
+        if card.thumbnail and name in shown
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.decks.deck import Card
 from bench.decks.pictures import jpeg, read_picture
 from bench.errors import UserError
+from bench.games.baselines import can_play
 from bench.games.catalogue import GAMES
 from bench.records import CardFacts, GameRecord, ModelFacts, Run, TableKey, TablePlan
 from bench.runs.folder import Folder
@@ -47,11 +48,10 @@ def load_run(paths: Sequence[Path]) -> Run:
         for table in manifest.tables:
             game, deck = manifest.suite.games[table.key.game], decks[table.key.deck]
             rules, judges = manifest.rules[table.key.game], tuple(game.judges)
-            plan = TablePlan(
-                rules, table.par, judges, game.secrets, game.seed, game.temperature, {}
-            )
+            dealing = (game.secrets, game.seed, game.temperature)
+            plan = TablePlan(rules, table.par, judges, *dealing, {}, boards=len(deck.boards))
             plan = tables.setdefault(table.key, plan)
-            for model in game.models:
+            for model in (each for each in game.models if can_play(each, rules, deck)):
                 rounds = round_count(game, deck, model)
                 plan.rounds[model] = max(plan.rounds.get(model, 0), rounds)
                 if manifest.system_of(model, table.key.game):
@@ -84,7 +84,8 @@ def load_run(paths: Sequence[Path]) -> Run:
 
 
 def _facts(card: Card) -> CardFacts:
-    return CardFacts(card.traits, partial(_thumbnail, card.image) if card.image else None)
+    traits = {**card.traits, "board": card.board} if card.board else card.traits  # for --by
+    return CardFacts(traits, partial(_thumbnail, card.image) if card.image else None)
 
 
 def _thumbnail(image: Path) -> bytes:

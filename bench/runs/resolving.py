@@ -75,7 +75,7 @@ def resolve(
     # Flags may pick a part of a suite that its prompts are not for.
     if file and (flags.prompts or not (flags.games or flags.decks or flags.languages)):
         _refuse_idle_prompts(setup, file)
-    total = sum(setup.games_at(table) * len(setup.settings(table).models) for table in setup.tables)
+    total = sum(setup.games_at(table) * len(setup.models_at(table)) for table in setup.tables)
     if total > MAX_GAMES:
         raise UserError(f"That is {total:,} games, and a run has at most {MAX_GAMES:,}.")
     return setup

@@ -50,7 +50,7 @@ class Schedule:
         """How many games each model has left at each table, where it has any."""
         counts: dict[str, dict[Table, int]] = {}
         for table in self.setup.tables:
-            for model in self.setup.settings(table).models:
+            for model in self.setup.models_at(table):
                 if left := sum(1 for _ in self._at(table, model)):
                     counts.setdefault(model, {})[table] = left
         return counts

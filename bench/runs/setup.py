@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from bench.decks.deck import Deck
 from bench.errors import UserError
 from bench.files import digest
+from bench.games.baselines import can_play
 from bench.games.game import Game
 from bench.games.table import Round, Table, deal
 from bench.languages.language import ENGLISH, Language, language_names, load_language
 from bench.languages.own import own_language
-from bench.records import games_in
+from bench.records import games_in, rounds_in_a_pass
 from bench.runs.manifest import GameSettings, Manifest, TableEntry
 
 FEWEST_ROUNDS = 10
@@ -29,6 +30,9 @@ class Setup:
     def settings(self, table: Table) -> GameSettings:
         return self.manifest.suite.games[table.game]
 
+    def models_at(self, table: Table) -> list[str]:
+        return [m for m in self.settings(table).models if can_play(m, table.rules, table.deck)]
+
     def rounds(self, table: Table) -> Iterator[Round]:
         settings = self.settings(table)
         rounds = deal(table.deck, settings.seed, settings.secrets)
@@ -36,12 +40,13 @@ class Setup:
 
     def games_at(self, table: Table) -> int:
         """For one model."""
-        settings = self.settings(table)
-        return games_in(round_count(settings, table.deck), len(table.deck.cards), settings.secrets)
+        settings, deck = self.settings(table), table.deck
+        rounds = round_count(settings, deck)
+        return games_in(rounds, len(deck.cards), settings.secrets, len(deck.boards))
 
 
 def round_count(settings: GameSettings, deck: Deck, model: str = "") -> int:
-    a_pass = math.ceil(len(deck.cards) / settings.secrets)
+    a_pass = rounds_in_a_pass(len(deck.cards), settings.secrets, len(deck.boards))
     rounds = settings.rounds_by_model.get(model, settings.rounds)
     return rounds or a_pass * math.ceil(FEWEST_ROUNDS / a_pass)
 
@@ -58,7 +63,7 @@ def set_up(manifest: Manifest, decks: dict[str, Deck], games: Mapping[str, Game]
     }
     described = {
         "rules": {name: game.rules for name, game in played.items()},
-        "tables": [TableEntry(key=t.key, par=games[t.game].par_for(t.deck)) for t in tables],
+        "tables": [TableEntry(key=t.key, par=t.par) for t in tables],
         "code": {name: game.code for name, game in played.items() if game.code},
         "prompts": hashes,
     }
@@ -86,10 +91,11 @@ def _tables(game: Game, manifest: Manifest, decks: dict[str, Deck]) -> Iterator[
 def _check_deck(game: Game, deck: Deck, settings: GameSettings) -> None:
     if game.vision and not deck.has_images:
         raise UserError(f"{game.name} needs pictures, and the deck {deck.name} has none.")
-    if len(deck.cards) not in (sizes := game.deck_sizes):
+    if deck.board_size not in (sizes := game.deck_sizes):
+        each = " on each board" if len(deck.boards) > 1 else ""
         raise UserError(
             f"{game.name} takes {sizes[0]} to {sizes[-1]:,} cards, and the deck {deck.name} "
-            f"has {len(deck.cards):,}."
+            f"has {deck.board_size:,}{each}."
         )
     if "knowledge" in settings.strategies and not deck.knowledge:
         raise UserError(f"The deck {deck.name} has no background text. Add --knowledge FILE.")

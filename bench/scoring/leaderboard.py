@@ -40,7 +40,8 @@ class Leaderboard:
     rules: Rules
     rows: tuple[Row, ...]  # best first, baselines last
     notes: tuple[str, ...]
-    cards: int
+    cards: int  # on one board
+    boards: int
     par: int | None
     rounds: int
     deals: tuple[Deal, ...]
@@ -94,6 +95,7 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
         rows=tuple(rows),
         notes=table.notes,
         cards=table.cards,
+        boards=plan.boards,
         par=plan.par,
         rounds=len({number for number, _ in table.deals}),
         deals=table.deals,

@@ -80,7 +80,8 @@ class Summary:
 
 
 def summarise(game: GameRecord, run: Run) -> Summary:
-    plan, cards, counts = run.tables[game.table], len(run.decks[game.deck]), _count(game)
+    plan, counts = run.tables[game.table], _count(game)
+    cards = len(run.decks[game.deck]) // plan.boards
     board = game.board or ()
     narrowing = [len(board)] if board else []
     for turn in game.turns if board else ():

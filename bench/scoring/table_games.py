@@ -1,11 +1,10 @@
 """Which games of a table may be compared, which models may be ranked, and why not the others."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in
+from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in, rounds_in_a_pass
 from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
 from bench.scoring.summary import Deal, Summary
 
@@ -26,7 +25,7 @@ class Progress:
 class TableGames:
     key: TableKey
     plan: TablePlan
-    cards: int
+    cards: int  # on one board
     traits: Mapping[str, Mapping[str, Trait]]  # by card
     games: Mapping[str, Sequence[Summary]]  # by model: those that count, in the order dealt
     deals: tuple[Deal, ...]
@@ -51,7 +50,7 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
     """
     plan, deck = run.tables[key], run.decks[key.deck]
     progress = {
-        model: _progress(played.get(model, ()), rounds, len(deck), plan.secrets)
+        model: _progress(played.get(model, ()), rounds, len(deck), plan)
         for model, rounds in sorted(plan.rounds.items())
     }
     whole = {model: sorted(played[model], key=lambda game: game.deal) for model in sorted(played)}
@@ -62,7 +61,7 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
     table = TableGames(
         key=key,
         plan=plan,
-        cards=len(deck),
+        cards=len(deck) // plan.boards,
         traits={name: card.traits for name, card in deck.items()},
         games=games,
         deals=tuple(sorted({game.deal for kept in games.values() for game in kept})),
@@ -83,9 +82,9 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
     return replace(table, notes=(note, *table.notes))
 
 
-def _progress(games: Sequence[Summary], planned: int, cards: int, secrets: int) -> Progress:
+def _progress(games: Sequence[Summary], planned: int, cards: int, plan: TablePlan) -> Progress:
     def dealt(rounds: int) -> int:
-        return games_in(rounds, cards, secrets)
+        return games_in(rounds, cards, plan.secrets, plan.boards)
 
     counts, whole = Counter(game.round for game in games), 0
     while counts[whole + 1] == dealt(whole + 1) - dealt(whole):
@@ -105,7 +104,7 @@ def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
     extra = {m: table.left_out[m] + len(table.games[m]) - len(games[m]) for m in games}
     left_out = {model: count for model, count in extra.items() if count}
     rounds = {number for number, _ in deals}
-    first_pass = math.ceil(table.cards / plan.secrets)
+    first_pass = rounds_in_a_pass(table.cards * plan.boards, plan.secrets, plan.boards)
     independent = plan.temperature > 0 or max(rounds) <= first_pass
     moves = [game.counts for model in players for game in games[model]]
     unjudged = sum(each.unjudged for each in moves) / max(1, sum(each.moves for each in moves))
