@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from bench.games.dialogue import Dialogue as Dialogue
     from bench.games.game import Game as Game
     from bench.games.hunt import Hunt as Hunt
-    from bench.games.turns import outcome_of as outcome_of
-    from bench.games.turns import settle as settle
+    from bench.games.hunt import outcome_of as outcome_of
+    from bench.games.hunt import settle as settle
     from bench.records import Outcome as Outcome
     from bench.records import Turn as Turn
     from bench.runs.single_game import play_game as play_game
@@ -25,8 +25,8 @@ _HOMES = {
     "Game": "games.game",
     "Hunt": "games.hunt",
     "Dialogue": "games.dialogue",
-    "settle": "games.turns",
-    "outcome_of": "games.turns",
+    "settle": "games.hunt",
+    "outcome_of": "games.hunt",
     "Turn": "records",
     "Outcome": "records",
 }

@@ -12,8 +12,9 @@ from bench.games.dialogue import text_opening
 from bench.games.hunt import Hunt
 from bench.games.table import Round, Table
 from bench.inference.dispatch.requests import ContextFull
-from bench.judging.questions import LOOK, REFEREE
+from bench.judging.questions import judging_prompts
 from bench.languages.language import ENGLISH, Language, load_language
+from bench.languages.plain_words import plain_words_hash
 from bench.records import Outcome, Rules
 
 MAX_TURNS = 1000
@@ -70,15 +71,16 @@ class Game(Rules):
     def standard_prompts(self, language: Language) -> dict[str, str]:
         """Its own, and those of the dialogue and the judges that it does not replace."""
         own = self.prompts(language) if callable(self.prompts) else self.prompts
-        if self.vision:
-            shared = {"referee": REFEREE, "look": LOOK}
-        else:
-            names = ["reason_first"] if "cot" in self.strategies else []
-            shared = {name: language.file.prompts[name] for name in (*names, "last_turn", "judge")}
+        shared = judging_prompts(self, language)
+        if not self.vision:
+            names = ["reason_first", "last_turn"] if "cot" in self.strategies else ["last_turn"]
+            shared = {name: language.file.prompts[name] for name in names} | shared
         return {**own, **{name: text for name, text in shared.items() if name not in own}}
 
     def more_variables(self, prompt: str) -> list[str]:
         """That it is given, whether its standard text uses them or not."""
+        if prompt == "same":
+            return ["description"]
         if prompt != "opening" or self.vision:
             return []
         return ["turns", "knowledge", "person", *(["names"] if self.listed else [])]
@@ -88,7 +90,7 @@ class Game(Rules):
         unused: dict[str, Any] = {"prompts": True} | (_FOR_OPEN_GUESSES if self.listed else {})
         english = load_language(ENGLISH).file.model_dump(include={"patterns"}, exclude=unused)
         own = {"drawing": DRAWING} if self.vision else language.file.model_dump(exclude=unused)
-        return {"english": english, **own}
+        return {"english": english, "plain": plain_words_hash(language.name), **own}
 
     async def play_out(self, hunt: Hunt) -> tuple[Outcome, bool]:
         """The outcome, and whether the player lost by filling its own context."""

@@ -1,12 +1,13 @@
 """One game in play: a player, its judges, and the secret that it has to find."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from bench.decks.deck import Card
 from bench.errors import UserError
 from bench.games.moves import QUESTION_MARKS, Move, read_move
 from bench.games.table import Round, Table
+from bench.games.turns import Judging
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.dispatch.requests import (
     THINKING_TOKENS,
@@ -17,10 +18,11 @@ from bench.inference.dispatch.requests import (
     Say,
 )
 from bench.judging.panel import Panel, Verdict
-from bench.records import Turn
+from bench.records import END, Outcome, Turn
 
 MOVE_TOKENS = 100
 REASONING_TOKENS = 1024
+_SIMPLE = "Is there a person in this picture?"  # tells a bad question from a player that cannot answer
 
 
 def token_budget(table: Table, always_thinks: bool) -> int:
@@ -104,7 +106,16 @@ class Hunt:
             return said
 
     async def look_at(self, cards: Sequence[Card], question: str) -> dict[Card, str | None]:
-        """The player's own Yes or No for each card's picture."""
+        """The player's own Yes or No for each card's picture, or None where it gave neither."""
+        looks = await self._looks(cards, question)
+        if _are_unreadable(looks) and _are_unreadable(await self._looks(self.round.cards, _SIMPLE)):
+            raise UserError(
+                "Its looks at the cards cannot be read: asked about a picture, it does not start "
+                'with Yes or No. Check its chat template and system prompt, or change the prompt "look".'
+            )
+        return looks
+
+    async def _looks(self, cards: Sequence[Card], question: str) -> dict[Card, str | None]:
         looks = [
             self.player.choose(self.table.for_own_look(card, question, self.system))
             for card in cards
@@ -112,4 +123,22 @@ class Hunt:
         return {card: (await look).word for card, look in zip(cards, looks, strict=True)}
 
     async def ask_judges(self, card: Card, question: str) -> Verdict:
-        return await self.judges.rule(self.table.for_judge(card, question))
+        """What a player would hear if `card` were the secret."""
+        return await Judging(self.table, card, self.judges).verdict(question)
+
+
+async def settle(hunt: Hunt, move: Move) -> Turn:
+    """The move with its answer: End for a right guess, and No for a wrong one."""
+    turn = await Judging(hunt.table, hunt.secret, hunt.judges).turn(move)
+    return replace(turn, reasoning=move.reasoning, tokens=move.tokens)
+
+
+def outcome_of(turn: Turn) -> Outcome | None:
+    """How the turn ends a game in which there is one guess."""
+    if turn.kind == "guess":
+        return "solved" if turn.answer == END else "wrong_guess"
+    return "gave_up" if turn.kind == "give_up" else None
+
+
+def _are_unreadable(looks: Mapping[Card, str | None]) -> bool:
+    return 2 * sum(look is None for look in looks.values()) > len(looks)

@@ -8,10 +8,10 @@ from functools import cached_property
 from bench.decks.deck import Card, Deck
 from bench.games.naming import Names
 from bench.inference.dispatch.requests import Choose
-from bench.judging.questions import about_name, about_portrait, own_look
+from bench.judging.questions import about_fairness, about_guess, about_name, about_portrait
 from bench.languages.language import Language
 from bench.prompts import render
-from bench.records import Rules, TableKey
+from bench.records import Rules, Step, TableKey
 
 STRATEGIES = ("basic", "cot", "knowledge")
 
@@ -48,14 +48,9 @@ class Table:
 
     @cached_property
     def names(self) -> Names:
-        """Of the whole deck. A move is read with `names_in`."""
         return Names(self.deck.cards, self.language)
 
-    def names_in(self, round_: "Round") -> Names:
-        """The names that a move can mean: those of the round's board, if the player sees it."""
-        return self._names_on(round_.board) if self.rules.listed else self.names
-
-    def _names_on(self, board: str) -> Names:
+    def names_on(self, board: str) -> Names:
         return self._names_by_board[board] if board else self.names
 
     @cached_property
@@ -65,16 +60,30 @@ class Table:
     def prompt(self, name: str, /, **values: object) -> str:
         return render(self.prompts[name], **values)
 
-    def for_judge(self, card: Card, question: str) -> Choose:
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Those that its judges may be asked. On a board, a guided question is one of a list."""
+        steps: list[Step] = ["true"]
+        if not (self.rules.board and self.moves == "guided"):
+            steps.append("fair")
+        if not self.rules.listed:
+            steps.append("same")
+        return tuple(steps)
+
+    def for_judge(self, step: Step, card: Card, text: str) -> Choose:
+        """`text` is a question, or in the step "same" the thing guessed."""
+        prompts, temperature = self.prompts, self.judge_temperature
+        if step == "fair":
+            return about_fairness(text, prompts["fair"], temperature)
+        if step == "same":
+            return about_guess(card, text, self.language, prompts["same"], temperature)
         if self.rules.vision:
-            named = bool(self._names_on(card.board).mentioned(question))
-            return about_portrait(card, question, named, self.prompts["referee"])
-        template, maybe = self.prompts["judge"], self.rules.maybe
-        return about_name(card, question, self.language, template, maybe, self.judge_temperature)
+            return about_portrait(card, text, prompts["referee"])
+        maybe = self.rules.maybe
+        return about_name(card, text, self.language, prompts["judge"], maybe, temperature)
 
     def for_own_look(self, card: Card, question: str, system: str = "") -> Choose:
-        named = bool(self._names_on(card.board).mentioned(question))
-        return own_look(card, question, named, self.prompts["look"], system)
+        return about_portrait(card, question, self.prompts["look"], system)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,135 +1,119 @@
-"""From a move to a turn. Code decides what code can, and the judges the rest."""
+"""From a move to a turn. Code decides what code can, and the judges the rest, in three steps."""
 
-import re
-from dataclasses import replace
+import zlib
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from bench.decks.deck import Card
-from bench.decks.names import loose, unaccented, words
-from bench.games.hunt import Hunt
-from bench.games.moves import Move, is_foul
-from bench.games.naming import WRAPPING, Names
+from bench.decks.facts import deck_question, known_answer
+from bench.decks.names import loose
+from bench.games.guesses import card_guessed, thing_guessed
+from bench.games.moves import Move, is_foul, read_move
+from bench.games.naming import Names
 from bench.games.table import Table
-from bench.judging.panel import Verdict
-from bench.languages.language import ENGLISH, Language, load_language
-from bench.records import END, INVALID, NO, MoveKind, Outcome, Turn
+from bench.judging.panel import Panel, Verdict
+from bench.languages.language import Language
+from bench.languages.plain_words import is_plain
+from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vote
 
 MOST_CARDS_NAMED = 2
-_SHORT_WORDS, _SHORT_LETTERS = 4, 14
-_PROMPTS_THE_JUDGE = re.compile(r"(?<![a-z])(?:end|bingo)(?![a-z])")
+_NOT_ASKED = Verdict(YES, ())
 
 
-async def settle(hunt: Hunt, move: Move) -> Turn:
-    """The move with its answer: End for a right guess, and No for a wrong one."""
-    return await (_with_a_list if hunt.table.rules.listed else _with_no_list)(hunt, move)
+@dataclass(frozen=True, slots=True)
+class Judging:
+    table: Table
+    secret: Card
+    judges: Panel
 
+    async def turn(self, move: Move) -> Turn:
+        """With a list, whether a move is a guess is settled first, and without the secret."""
+        language, listed = self.table.language, self.table.rules.listed
+        names = self.table.names_on(self.secret.board) if listed else _names_of(self.secret, language)
+        if card := card_guessed(move, names, language):
+            return _by_code(move, "guess", END if card is self.secret else NO, card.name)
+        if not move.candidates:
+            return _by_code(move, move.kind)
+        if listed and (move.kind == "guess" or len(names.mentioned(move.text)) > MOST_CARDS_NAMED):
+            return _by_code(move, "foul")
+        if is_foul(move.text, language):
+            return _by_code(move, "foul")
+        thing = None if listed else thing_guessed(move, language)
+        if move.kind == "question":
+            return await self._question(move.text, thing)
+        if thing:
+            return await self._guess(move, thing)
+        return _by_code(move, move.kind, NO if move.kind == "guess" else INVALID)
 
-def outcome_of(turn: Turn) -> Outcome | None:
-    """How the turn ends a game in which there is one guess."""
-    if turn.kind == "guess":
-        return "solved" if turn.answer == END else "wrong_guess"
-    return "gave_up" if turn.kind == "give_up" else None
+    async def verdict(self, text: str) -> Verdict:
+        """On a text that is not a player's reply, and so is judged whole."""
+        move = read_move(text, self.table.language)
+        if move.kind != "guess" or move.text != text.strip():
+            whole = move.candidates if move.text == text.strip() else ()
+            move = Move("question", text, whole or (text,))
+        turn = await self.turn(move)
+        votes = turn.votes or turn.same_votes or turn.fair_votes
+        return Verdict(None if turn.decided_by == "nobody" else turn.answer, votes)
 
+    async def _question(self, question: str, thing: str | None) -> Turn:
+        """`thing` is what it would guess, as "Is it a bike?" does."""
+        deck = self.table.deck
+        plain = bool(deck_question(deck, question)) or is_plain(question, self.table.language.name)
+        fair = _NOT_ASKED if plain else await self._fairness(question)
+        if fair.answer != YES:
+            return _by_judges(question, fair.answer and INVALID, fair_votes=fair.votes)
+        true = await self._ask("true", question)
+        turn = _by_judges(question, true.answer, true.votes, fair.votes)
+        if known := known_answer(deck, self.secret, question):
+            return replace(turn, answer=known, decided_by="deck")
+        if plain or not (thing and true.answer in (YES, MAYBE) and self._may_be_it(thing)):
+            return turn
+        same = await self._ask("same", thing)
+        turn = replace(turn, same_votes=same.votes)
+        return replace(turn, answer=END, kind="guess", guess=thing) if same.answer == YES else turn
 
-async def _with_a_list(hunt: Hunt, move: Move) -> Turn:
-    """Whether a move is a guess is settled first, and without the secret."""
-    table = hunt.table
+    async def _guess(self, move: Move, thing: str) -> Turn:
+        if not self._may_be_it(thing):
+            return _by_code(move, "guess", NO, thing)
+        same = await self._ask("same", thing)
+        turn = _by_judges(move.text, END if same.answer == YES else same.answer)
+        return replace(turn, kind="guess", guess=thing, same_votes=same.votes)
 
-    def guess(card: Card) -> Turn:
-        return _by_code(move, "guess", END if card is hunt.secret else NO, card.name)
+    async def _fairness(self, question: str) -> Verdict:
+        """A refusal stands only if the judges would not refuse just anything."""
+        if "fair" not in self.table.steps or not self.judges.of_fairness:
+            return _NOT_ASKED
+        verdict = await self._ask("fair", question)
+        if verdict.answer == NO:
+            harmless = f"Is it heavier than {2 + zlib.crc32(question.encode()) % 98} kilograms?"
+            if (await self._ask("fair", harmless)).answer != YES:
+                return replace(verdict, answer=None)
+        return verdict
 
-    for candidate in move.candidates:
-        if len(cards := table.names.named(candidate)) == 1:
-            return guess(cards[0])
-    if move.kind not in ("question", "guess", "not_a_question"):
-        return _by_code(move, move.kind)
-    named = table.names.mentioned(move.text)
-    if move.kind == "guess" or len(named) > MOST_CARDS_NAMED or is_foul(move.text, table.language):
-        return _by_code(move, "foul")
-    if len(named) == 1 and move.candidates:
-        [card] = named
-        as_if = await hunt.ask_judges(card, move.text)
-        if as_if.answer == END:
-            return replace(guess(card), votes=as_if.votes, decided_by="judge")
-    if move.kind != "question":
-        return _by_code(move, move.kind)
-    verdict = await hunt.ask_judges(hunt.secret, move.text)
-    return _by_judges(move, verdict, INVALID if verdict.answer == END else verdict.answer)
+    def _may_be_it(self, thing: str) -> bool:
+        """Another card is not, and nor is a word that holds its name, as pineapple does apple."""
+        names = self.table.names
+        if cards := names.named(thing):
+            return self.secret in cards
+        return self.secret in names.mentioned(thing) or loose(self.secret.name) not in loose(thing)
 
-
-async def _with_no_list(hunt: Hunt, move: Move) -> Turn:
-    table, secret, language = hunt.table, hunt.secret, hunt.table.language
-    if any(map(_names_of(secret, language).named, move.candidates)):
-        return _by_code(move, "guess", END, secret.name)
-    if not move.candidates:
-        return _by_code(move, move.kind)
-    if is_foul(move.text, language):
-        return _by_code(move, "foul")
-    guess = _short_guess(move, language)
-    names_it = bool(_names_of(secret, language).mentioned(move.text))
-    if move.kind == "not_a_question" and not (guess or names_it):
-        return _by_code(move, move.kind)
-    verdict = await hunt.ask_judges(secret, move.text)
-    # A word that only contains the secret's name, as pineapple does apple, is another thing too.
-    inside_a_word = not names_it and loose(secret.name) in loose(guess or "")
-    another = inside_a_word or any(map(table.names.named, move.candidates))
-    may_win = (guess or names_it) and not another and _is_single(move, secret, table)
-    if verdict.answer == END and may_win:
-        return replace(_by_judges(move, verdict, END), kind="guess", guess=guess or secret.name)
-    if move.kind == "guess" or (move.kind == "not_a_question" and guess):
-        answer = NO if verdict.answer else None
-        return replace(_by_judges(move, verdict, answer), kind="guess", guess=guess)
-    if move.kind == "not_a_question":
-        return _by_code(move, move.kind)
-    if verdict.answer == END:
-        return _by_judges(move, verdict, NO if another else INVALID)
-    return _by_judges(move, verdict, verdict.answer)
+    async def _ask(self, step: Step, text: str) -> Verdict:
+        return await self.judges.rule(self.table.for_judge(step, self.secret, text))
 
 
 def _by_code(move: Move, kind: MoveKind, answer: str = INVALID, guess: str | None = None) -> Turn:
-    return Turn(
-        move.text, answer, (), kind, "code", guess, reasoning=move.reasoning, tokens=move.tokens
-    )
+    return Turn(move.text, answer, (), kind, "code", guess)
 
 
-def _by_judges(move: Move, verdict: Verdict, answer: str | None) -> Turn:
-    """`answer` is what the player hears, or None if every judge abstained."""
-    return Turn(
-        move.text,
-        answer or INVALID,
-        verdict.votes,
-        decided_by="judge" if answer else "nobody",
-        reasoning=move.reasoning,
-        tokens=move.tokens,
-    )
-
-
-def _short_guess(move: Move, language: Language) -> str | None:
-    """What the move guesses, if it has the form of a guess and is as short as a name."""
-    # The first candidate is the whole move, which is a name only if it is not a question.
-    forms = move.candidates[1:] if move.kind == "question" else move.candidates
-    name = min(forms, key=len, default="").strip(WRAPPING)
-    said = words(name)
-    short = len(said) <= _SHORT_WORDS or len(said) == len("".join(said)) <= _SHORT_LETTERS
-    return name if said and short and tuple(said) not in _answer_words(language) else None
-
-
-def _is_single(move: Move, secret: Card, table: Table) -> bool:
-    """Whether the move offers one answer, so that a judge's End can be trusted with the game."""
-    rest = unaccented(move.text)
-    for name in sorted(secret.names(table.language.name), key=len, reverse=True):
-        rest = rest.replace(unaccented(name), "x")
-    patterns = (table.language.alternatives, table.language.comparison, _PROMPTS_THE_JUDGE)
-    others = table.names.mentioned(move.text) - {secret}
-    return len(others) < 2 and not any(pattern.search(rest) for pattern in patterns)
+def _by_judges(
+    text: str, answer: str | None, votes: tuple[Vote, ...] = (), fair_votes: tuple[Vote, ...] = ()
+) -> Turn:
+    """`answer` is what the player hears, or None if the judges gave no verdict."""
+    if answer:
+        return Turn(text, answer, votes, fair_votes=fair_votes)
+    return Turn(text, INVALID, votes, decided_by="nobody", fair_votes=fair_votes)
 
 
 @lru_cache(maxsize=4096)
 def _names_of(secret: Card, language: Language) -> Names:
     return Names([secret], language)
-
-
-@lru_cache
-def _answer_words(language: Language) -> set[tuple[str, ...]]:
-    files = (language.file, load_language(ENGLISH).file)
-    return {tuple(words(answer)) for file in files for answer in file.answers.values()}

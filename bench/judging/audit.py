@@ -1,31 +1,25 @@
 """Putting questions with known answers to judges: before play, on a deck, or on labels."""
 
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from bench.blocking import together
 from bench.decks.deck import Card, Deck
-from bench.decks.loading import DEFAULT_DECK, load_deck
 from bench.decks.names import unaccented
 from bench.errors import UserError
 from bench.files import read_csv
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.dispatch.requests import THINKING_TOKENS, Choose
-from bench.inference.fleet import open_models
-from bench.judging.panel import Panel
-from bench.judging.questions import VERDICTS, about_name, about_portrait
+from bench.judging.panel import Panel, Verdict
+from bench.judging.questions import about_portrait
 from bench.progress import progress
-from bench.records import MAYBE, NO, YES, Audit, Item
-from bench.scoring.audit import beats_a_coin
+from bench.records import END, INVALID, MAYBE, NO, YES, Audit, Item, Step
+from bench.scoring.audit import accuracy_of
+from bench.scoring.standards import shortfall
 
-TEXT_QUESTIONS = Path(__file__).with_name("text_questions.csv")
-CHECK_SIZE = 48
-_FEWEST_TO_CHECK = 24
-_ANSWERS = {word.casefold(): word for word in (*VERDICTS, MAYBE)}
+_WORDS = (YES, NO, MAYBE, INVALID, END)
+_ANSWERS = {word.casefold(): word for word in _WORDS}
 _ANSWERS |= {"true": YES, "y": YES, "1": YES, "false": NO, "n": NO, "0": NO}
 
 
@@ -41,61 +35,42 @@ async def audit_judges(
     questions: Sequence[Labelled],
     subject: str,
     ask: Callable[[Card, str], Choose] = about_portrait,
+    step: Step = "true",
     quiet: bool = False,
 ) -> Audit:
     panel = Panel(judges)
-    names = ", ".join(judge.label for judge in panel.judges)
+    title = f"Checking {', '.join(judge.label for judge in panel.judges)} on {subject}"
+    items = await answer_all(questions, lambda card, text: panel.rule(ask(card, text)), title, quiet)
+    return Audit("judge", subject, items, step)
 
+
+async def answer_all(
+    questions: Sequence[Labelled],
+    rule: Callable[[Card, str], Awaitable[Verdict]],
+    title: str,
+    quiet: bool = False,
+) -> tuple[Item, ...]:
     async def answer(each: Labelled) -> Item:
-        verdict = await panel.rule(ask(each.card, each.question))
+        verdict = await rule(each.card, each.question)
         advance()
         return Item(each.card.name, each.question, each.truth, verdict.answer, verdict.votes)
 
-    with progress(f"Checking {names} on {subject}", len(questions), quiet=quiet) as advance:
-        items = await together(map(answer, questions))
-    return Audit("judge", subject, tuple(items))
-
-
-async def audit_named_judges(
-    names: Sequence[str],
-    deck: Deck | None,
-    labels: Path | None,
-    engine: str | None,
-    cache: Path | None,
-) -> Audit:
-    """On a file of labels, or else on all that the deck knows about its cards."""
-    if labels:
-        subject, questions = labels.name, read_labels(labels, deck)
-    elif questions := known_facts(deck := deck or load_deck(DEFAULT_DECK)):
-        subject = deck.name
-    else:
-        raise UserError(f"The deck {deck.name} has no traits with questions to ask the judges.")
-    vision = bool(deck and deck.has_images)
-    maybe = any(each.truth == MAYBE for each in questions)
-    by_name = partial(about_name, maybe=maybe)
-    async with open_models(names, engine, vision, cache, remember=bool(cache)) as judges:
-        if len({judge.label for judge in judges}) < len(judges):
-            raise UserError("Two judges are the same, or share a name. Name them with LABEL=MODEL.")
-        return await audit_judges(judges, questions, subject, about_portrait if vision else by_name)
+    with progress(title, len(questions), quiet=quiet) as advance:
+        return tuple(await together(map(answer, questions)))
 
 
 def refuse_weak_judges(audit: Audit, remedy: str) -> None:
-    for vote in audit.items[0].votes:
-        passed, figures = beats_a_coin(audit, vote.judge)
-        votes = [each for item in audit.items for each in item.votes if each.judge == vote.judge]
-        silent = sum(each.answer is None for each in votes)
-        if not passed and 2 * silent > len(votes):
+    for judge in audit.judges:
+        found = accuracy_of(audit, judge)
+        if 2 * found.abstained > found.items:
             raise UserError(
-                f"The judge {vote.judge} gave no verdict on {silent} of {len(votes)} questions: "
-                "its replies do not start with one. If it reasons first, give it a card with "
-                f'thinking = "always"; its reasoning has to end in {THINKING_TOKENS:,} tokens, '
-                "with a tag such as </think>. Otherwise use another judge."
+                f"The judge {judge} gave no verdict on {found.abstained} of {found.items} "
+                "questions: its replies do not start with one. If it reasons first, give it a card "
+                f'with thinking = "always"; its reasoning has to end in {THINKING_TOKENS:,} '
+                "tokens, with a tag such as </think>. Otherwise use another judge."
             )
-        if not passed:
-            raise UserError(
-                f"The judge {vote.judge} is not clearly better than a coin on {audit.subject}: "
-                f"{figures}. {remedy}"
-            )
+        if figures := shortfall(audit, judge):
+            raise UserError(f"The judge {judge} fails its check on {audit.subject}: {figures}. {remedy}")
 
 
 def known_facts(deck: Deck) -> list[Labelled]:
@@ -105,26 +80,6 @@ def known_facts(deck: Deck) -> list[Labelled]:
         for question, answers in deck.facts.items()
         for card, truth in answers.items()
     ]
-
-
-def check_questions(deck: Deck | None) -> tuple[str, list[Labelled]]:
-    """A few dozen questions, half of them true, and the name of the deck that they are from.
-
-    Each question is true as often as it is false, so that guessing from the question alone gains
-    nothing. A deck that knows too little about itself gives way to the default deck.
-    """
-    draw = random.Random(0)
-    columns = []
-    for question, answers in (deck.facts if deck else {}).items():
-        cards = draw.sample(list(answers), len(answers))
-        true = [Labelled(card, question, YES) for card in cards if answers[card]]
-        false = [Labelled(card, question, NO) for card in cards if not answers[card]]
-        columns.append(list(zip(true, false, strict=False)))
-    pairs = filter(None, chain.from_iterable(zip_longest(*columns)))
-    questions = list(chain.from_iterable(pairs))[:CHECK_SIZE]
-    if deck and len(questions) >= _FEWEST_TO_CHECK:
-        return deck.name, questions
-    return check_questions(load_deck(DEFAULT_DECK))
 
 
 def read_labels(path: Path, deck: Deck | None = None) -> list[Labelled]:
@@ -139,7 +94,7 @@ def read_labels(path: Path, deck: Deck | None = None) -> list[Labelled]:
         if truth is None:
             raise UserError(
                 f"{path}, line {line}: the answer {row['answer']!r} is not one of "
-                f"{', '.join((*VERDICTS, MAYBE))}."
+                f"{', '.join(_WORDS)}."
             )
         if deck and unaccented(row["secret"]) not in cards:
             raise UserError(f"{path}, line {line}: {deck.name} has no card {row['secret']!r}.")

@@ -1,14 +1,14 @@
 """Several judges, and their vote."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bench.errors import Failure, UserError
 from bench.inference.dispatch.dispatcher import Model
-from bench.inference.dispatch.requests import Choose, ContextFull
-from bench.records import INVALID, Vote
+from bench.inference.dispatch.requests import Choose, Chosen, ContextFull
+from bench.judging.questions import KINDS
+from bench.records import NO, YES, Vote
+from bench.scoring.votes import majority
 
 
 class JudgeFault(Exception):
@@ -41,40 +41,41 @@ def caused_by(error: Exception, kind: type[Exception]) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    answer: str | None  # None if every judge abstained
+    answer: str | None  # None if every judge abstained, or they were tied
     votes: tuple[Vote, ...]
 
 
 class Panel:
-    def __init__(self, judges: Sequence[Model]) -> None:
-        self.judges = sorted(judges, key=lambda judge: judge.label)
+    """`too_small` names the judges that sit out the fairness step."""
 
-    def without(self, player: Model) -> "Panel":
-        """A judge sits out its own games, unless there is no other."""
-        others = [judge for judge in self.judges if judge.spec.weights != player.spec.weights]
-        return Panel(others or self.judges or [player])
+    def __init__(self, judges: Sequence[Model], too_small: Collection[str] = ()) -> None:
+        self.judges = sorted(judges, key=lambda judge: judge.label)
+        self.of_fairness = [judge for judge in self.judges if judge.label not in too_small]
 
     async def rule(self, question: Choose) -> Verdict:
-        asked = [(judge, judge.choose(question)) for judge in self.judges]
+        """A question of fairness is answered Yes or No, and not by its kind."""
+        is_of_fairness = question.words == KINDS
+        judges = self.of_fairness if is_of_fairness else self.judges
+        asked = [(judge, judge.choose(question)) for judge in judges]
         votes = []
         for judge, verdict in asked:
             try:
                 chosen = await verdict
             except (ContextFull, Failure, UserError) as error:
                 raise fault_of(judge.label, error) from error
+            chosen = _fair_or_not(chosen) if is_of_fairness else chosen
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
         return Verdict(majority(votes), tuple(votes))
 
 
-def majority(votes: Sequence[Vote]) -> str | None:
-    """The most votes, then the larger summed probability, then Invalid."""
-    counts = Counter(vote.answer for vote in votes if vote.answer)
-    if len(counts) < 2:
-        return next(iter(counts), None)
+def judges_of(player: Model, judges: Sequence[Model]) -> list[Model]:
+    """A judge sits out its own games, unless there is no other."""
+    others = [judge for judge in judges if judge.spec.weights != player.spec.weights]
+    return others or list(judges) or [player]
 
-    def support(word: str) -> tuple[int, float]:
-        shares = (vote.probabilities.get(word, vote.answer == word) for vote in votes)
-        return counts[word], round(math.fsum(shares), 6)
 
-    first, second = sorted(counts, key=support, reverse=True)[:2]
-    return INVALID if support(first) == support(second) else first
+def _fair_or_not(kind: Chosen) -> Chosen:
+    if not kind.probabilities:
+        return Chosen(kind.word and (YES if kind.word == KINDS[0] else NO))
+    fair = kind.probabilities[KINDS[0]]
+    return Chosen(YES if fair > 0.5 else NO, {YES: fair, NO: round(1 - fair, 4)})

@@ -1,4 +1,4 @@
-"""What a judge is shown: the secret and the one question, and nothing else."""
+"""What a judge is shown in each step: one small question, and nothing of the game so far."""
 
 import re
 from functools import lru_cache
@@ -9,28 +9,42 @@ from bench.decks.deck import Card
 from bench.inference.dispatch.requests import Choose
 from bench.languages.language import ENGLISH, Language, load_language
 from bench.prompts import render
-from bench.records import END, INVALID, MAYBE, NO, YES
+from bench.records import MAYBE, NO, YES, Rules
 
-REFEREE = Path(__file__).with_name("referee.jinja").read_text(encoding="utf-8")
-LOOK = Path(__file__).with_name("look.jinja").read_text(encoding="utf-8")
-VERDICTS = (YES, NO, INVALID, END)
+FAIR, SAME, JUDGE, LOOK = (
+    Path(__file__).with_name(f"{name}.jinja").read_text(encoding="utf-8")
+    for name in ("fair", "same", "judge", "look")
+)
+# The first is fair. A small model sorts questions far better than it says whether one is allowed.
+KINDS = ("Normal", "Wording", "Order", "List", "Open", "Judge")
 
 _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 
 
-def about_portrait(
-    card: Card, question: str, named: bool = False, template: str = REFEREE
-) -> Choose:
-    """For a referee. The card's name is shown only if the question names a card."""
-    return Choose(_prompt(template, question, card.name if named else ""), VERDICTS, portrait(card))
+def judging_prompts(rules: Rules, language: Language) -> dict[str, str]:
+    """They are in English for questions in any language, unless its file has its own."""
+    prompts = {"fair": FAIR} if rules.listed else {"fair": FAIR, "same": SAME}
+    prompts |= {"referee": LOOK, "look": LOOK} if rules.vision else {"judge": JUDGE}
+    return {name: language.file.prompts.get(name, text) for name, text in prompts.items()}
 
 
-def own_look(
-    card: Card, question: str, named: bool = False, template: str = LOOK, system: str = ""
+@lru_cache(maxsize=16_384)
+def about_fairness(question: str, template: str = FAIR, temperature: float = 0.0) -> Choose:
+    """It holds no secret, so it is asked once for all the games, and cannot give one away."""
+    return Choose(_prompt(template, question), KINDS, temperature=temperature, group="fair")
+
+
+def about_guess(
+    card: Card, guess: str, language: Language, template: str = SAME, temperature: float = 0.0
 ) -> Choose:
-    """For a player, who answers its own question about one card."""
-    prompt = _prompt(template, question, card.name if named else "")
-    return Choose(prompt, (YES, NO), portrait(card), system=system)
+    guess = " ".join(inert(guess).replace('"', "").split())
+    prompt = render(template, secret=card.name, description=card.description, guess=guess)
+    return Choose(prompt, (YES, NO), None, language.spellings, temperature, group=card.name)
+
+
+def about_portrait(card: Card, question: str, template: str = LOOK, system: str = "") -> Choose:
+    """For a referee, or for a player's own look. Neither is shown the card's name."""
+    return Choose(_prompt(template, question), (YES, NO), portrait(card), system=system)
 
 
 @lru_cache(maxsize=16_384)
@@ -38,20 +52,20 @@ def about_name(
     card: Card,
     question: str,
     language: Language | None = None,
-    template: str = "",
+    template: str = JUDGE,
     maybe: bool = False,
     temperature: float = 0.0,
 ) -> Choose:
     language = language or load_language(ENGLISH)
     translated = () if language.name == ENGLISH else card.aliases.get(language.name, ())
     prompt = render(
-        template or language.file.prompts["judge"],
+        template,
         secret=f"{translated[0]} ({card.name})" if translated else card.name,
         description=card.description,
         question=tidy(question),
         maybe=maybe,
     )
-    words = (*VERDICTS, MAYBE) if maybe else VERDICTS
+    words = (YES, NO, MAYBE) if maybe else (YES, NO)
     return Choose(prompt, words, None, language.spellings, temperature, group=card.name)
 
 
@@ -69,5 +83,5 @@ def inert(text: str) -> str:
 
 
 @lru_cache(maxsize=16_384)
-def _prompt(template: str, question: str, name: str) -> str:
-    return render(template, question=tidy(question), name=name)
+def _prompt(template: str, question: str) -> str:
+    return render(template, question=tidy(question))

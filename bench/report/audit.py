@@ -1,7 +1,7 @@
 """An audit of judges, as sheets, in the terminal and as JSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from bench.files import as_json, plain
 from bench.records import END, FORMAT, INVALID, MAYBE, NO, YES, Audit
@@ -12,6 +12,11 @@ from bench.report.words import vote_words
 from bench.scoring.audit import ABSTAINED, Accuracy, AuditFigures, figures
 
 _ANSWERS = (YES, NO, MAYBE, INVALID, END, ABSTAINED)
+_STEPS = {"true": "", "fair": ", is it fair?", "same": ", is it the same thing?"}
+_BY_TRUTH = {
+    "fair": {YES: "Fair allowed", NO: "Unfair stopped"},
+    "same": {YES: "Right accepted", NO: "Wrong refused"},
+}
 _JUDGE = Column("model", "Judge", label=True)
 _ITEMS = Column("items", "Items", show.whole)
 _KAPPA = Column("kappa", "Kappa", show.hundredths)
@@ -56,7 +61,15 @@ def accuracy(audit: AuditFigures) -> Sheet:
     if audit.split is not None:
         note += f" The panel split on {show.percent(audit.split)}."
     lines = [line_of(judge) for judge in _judges(audit)]
-    return Sheet(f"Judge check: {audit.subject}", columns, lines, [note])
+    if audit.step != "true":
+        titles = _BY_TRUTH[audit.step]
+        columns[3:4] = [Column(truth, title) for truth, title in titles.items()]
+        lines = [line | _right_by_truth(line["confusion"]) for line in lines]
+    return Sheet(f"Judge check: {audit.subject}{_STEPS[audit.step]}", columns, lines, [note])
+
+
+def _right_by_truth(confusion: Mapping[str, Mapping[str, int]]) -> dict[str, str]:
+    return {t: f"{said.get(t, 0)} of {sum(said.values())}" for t, said in confusion.items()}
 
 
 def details(audit: AuditFigures) -> Iterator[Sheet]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bench.records import BASELINE, END, INVALID, NO, YES, GameRecord, Rules, Turn
 from bench.report.layout import fits, print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
-from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, vote_words
+from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, votes_in_words
 from bench.scoring.summary import secret_flipped_at
 
 LISTED = 40
@@ -82,8 +82,7 @@ def _print_move(number: int, turn: Turn) -> None:
     print_paragraph(
         turn.answer + (f" ({why})" if why else ""), _STYLES.get(turn.answer, ""), _INDENT
     )
-    if turn.votes:
-        votes = "; ".join(f"{vote.judge}: {vote_words(vote)}" for vote in turn.votes)
+    if votes := "; ".join(f"{vote.judge}: {said}" for vote, said in votes_in_words(turn)):
         print_paragraph(votes, "dim", _INDENT)
 
 

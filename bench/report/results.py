@@ -50,6 +50,7 @@ def all_sheets(results: Results, by: Sequence[str], full: bool) -> list[Sheet]:
         *gains(results.gains, by_deck=full),
         *breakdowns(results, by),
         *map(accuracy, results.judge_checks),
+        in_play(results),
         splits(results),
     ]
     return [sheet for sheet in sheets if sheet.lines]
@@ -146,7 +147,7 @@ def skills(table: Leaderboard) -> Sheet:
     if table.rules.board:
         note = (
             "Halving the board gains 1 bit; flipping the secret gains nothing. Own look: how often "
-            "the player saw the secret card otherwise than the referees did."
+            "the player saw the secret card otherwise than the answer that it heard."
         )
     lines = [{**x, "sight_interval": x["sight"] and x["sight"].interval} for x in _diagnosed(table)]
     return Sheet("Play", columns, lines, [note])
@@ -243,6 +244,25 @@ def breakdown(found: Breakdown) -> Sheet:
     return Sheet(title, columns, lines, notes, found.key.columns | {"by": found.by})
 
 
+def in_play(results: Results) -> Sheet:
+    columns = [
+        Column("table", "Table", label=True),
+        Column("model", "Judge", label=True),
+        Column("items", "Verdicts", show.whole),
+        Column("wrong", "Wrong", show.whole),
+        Column("accuracy", "Accuracy", show.percent),
+        Column("interval", "95% interval", show.percent_span, drawn="accuracy"),
+    ]
+    lines = [
+        line_of(judge, table=table_name(table.key, table.rules), wrong=judge.items - judge.right)
+        for table in results.tables
+        if (found := table.in_play)
+        for judge in filter(None, (*found.judges, found.panel))
+    ]
+    note = "On the questions that were played and whose answers the deck knows, each counted once."
+    return Sheet("The judges in play", columns, lines, [note])
+
+
 def splits(results: Results) -> Sheet:
     columns = [
         Column("table", "Table", label=True),
@@ -262,6 +282,12 @@ def judging_notes(results: Results) -> list[str]:
     notes = []
     if not results.judge_checks:
         notes += ["The judges were not checked against known answers in this run."]
+    if unknown := [table for table in results.tables if table.judged and not table.in_play]:
+        games = ", ".join(dict.fromkeys(table.rules.title for table in unknown))
+        notes += [
+            f"How often the judges were wrong in play cannot be known for {games}: the decks hold "
+            "no answers to the questions that were asked."
+        ]
     if not any(table.polled for table in results.tables):
         notes += ["No move had two votes, so the panel could not split."]
     return notes

@@ -101,7 +101,7 @@ def _turn(turn: Turn, places: Mapping[str, int], room: int) -> dict[str, Any]:
         "question": _clipped(turn.question or words.NO_MOVE, _MAX_MOVE),
         "answer": turn.answer,
         "remark": words.remark(turn),
-        "votes": [(vote.judge, vote.answer, words.vote_words(vote)) for vote in turn.votes],
+        "votes": [(vote.judge, vote.answer, said) for vote, said in words.votes_in_words(turn)],
         "look": turn.own_look,
         "reasoning": _clipped(turn.reasoning.strip(), room),
         "standing": None if turn.board is None else [places[card] for card in turn.board],

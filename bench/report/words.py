@@ -9,6 +9,7 @@ from bench.scoring.duels import DuelEnding
 from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.results import Results
 from bench.scoring.summary import Cause
+from bench.scoring.votes import majority
 
 NO_GAMES = "No game has finished yet."
 NO_MOVE = "(no move)"
@@ -19,6 +20,7 @@ OUTCOMES: Mapping[Outcome, str] = {
     "gave_up": "gave up",
 }
 CAUSES: Mapping[Cause, str] = {
+    "misled": "Misled by the judges",
     "flipped_secret": "Flipped the secret",
     "guessed_too_early": "Guessed too early",
     "guessed_wrong": "Guessed wrong",
@@ -65,11 +67,21 @@ def vote_words(vote: Vote) -> str:
 def remark(turn: Turn) -> str:
     """What is unusual about a move, if anything."""
     if turn.decided_by == "nobody":
-        return "unjudged: every judge abstained"
+        return "unjudged: the judges gave no verdict"
     if turn.kind == "guess":
         named = f" of {turn.guess}" if turn.guess else ""
         return f"a guess{named}, decided by {'code' if turn.decided_by == 'code' else 'the judges'}"
+    if turn.decided_by == "deck" and majority(turn.votes) != turn.answer:
+        return "the deck's answer, which the judges missed"
+    if turn.fair_votes and not turn.votes:
+        return "unfair"
     return _KINDS.get(turn.kind, "")
+
+
+def votes_in_words(turn: Turn) -> list[tuple[Vote, str]]:
+    """Of every step, in the order that they were asked."""
+    steps = {"fair? ": turn.fair_votes, "": turn.votes, "the same thing? ": turn.same_votes}
+    return [(vote, step + vote_words(vote)) for step, votes in steps.items() for vote in votes]
 
 
 def ending(game: GameRecord) -> str:

@@ -16,7 +16,8 @@ from bench.prompts import check_template, render, variables
 
 Changes = dict[str, dict[str, dict[str, str]]]  # game -> language -> name -> template
 
-_NEEDED = {"judge": ("secret", "question"), "referee": ("question",), "look": ("question",)}
+_NEEDED: dict[str, tuple[str, ...]] = {"judge": ("secret", "question"), "same": ("secret", "guess")}
+_NEEDED |= dict.fromkeys(("fair", "referee", "look"), ("question",))
 
 
 def all_prompts(game_names: Sequence[str], language_names: Sequence[str]) -> str:
@@ -84,7 +85,8 @@ def try_prompts(game: Game, table: Table, round_: Round) -> None:
         if unused := [each for each in needed[name] if each not in variables(table.prompts[name])]:
             raise UserError(f"The prompt {name} of {game.name} has to use {{{{ {unused[0]} }}}}.")
     game.opening(table, round_)
-    table.for_judge(table.deck.cards[0], "Is it?")
+    for step in table.steps:
+        table.for_judge(step, table.deck.cards[0], "Is it?")
     if game.vision:
         table.for_own_look(table.deck.cards[0], "Is it?")
     for name, template in table.prompts.items():

@@ -6,43 +6,35 @@ from functools import partial
 
 from bench.games.table import Table
 from bench.inference.dispatch.dispatcher import Model
-from bench.judging.audit import (
-    TEXT_QUESTIONS,
-    Labelled,
-    audit_judges,
+from bench.judging.audit import Labelled, audit_judges
+from bench.judging.known import (
+    FEWEST_OF_A_DECK,
     check_questions,
-    read_labels,
+    trait_questions,
+    written_questions,
 )
-from bench.languages.language import ENGLISH, language_names, load_language
-from bench.records import Audit
-from bench.runs.setup import Setup
+from bench.records import Audit, Step
 
 
-def questions_for(table: Table) -> tuple[str, list[Labelled]]:
-    """What the check is called, and its questions."""
-    if table.rules.vision:
-        return check_questions(table.deck)
-    return f"{table.game} questions", read_labels(TEXT_QUESTIONS)
+def questions_for(table: Table, step: Step) -> tuple[str, list[Labelled]]:
+    """What the check of this step is called, and its questions."""
+    if table.rules.vision and step == "true":
+        decks, questions = check_questions(table.deck)
+        return table.key.marked(decks), questions
+    file = "fair_looks" if table.rules.vision and step == "fair" else step
+    return table.key.wording, written_questions(file, table.language.name)
 
 
-async def check_judges(judges: Sequence[Model], table: Table, setup: Setup) -> Audit:
-    """In English, which the questions are in, unless the judge's prompt is the user's own."""
-    subject, questions = questions_for(table)
-    game, name = setup.games[table.game], "referee" if table.rules.vision else "judge"
-    shipped = [ENGLISH, *({table.language.name} & set(language_names()))]
-    if table.prompts[name] in (
-        game.standard_prompts(load_language(each))[name] for each in shipped
-    ):
-        table = game.table(table.deck, load_language(ENGLISH))
-    return await audit_judges(judges, questions, table.key.marked(subject), table.for_judge)
+async def check_judges(judges: Sequence[Model], table: Table, step: Step) -> Audit:
+    subject, questions = questions_for(table, step)
+    return await audit_judges(judges, questions, subject, partial(table.for_judge, step), step)
 
 
-async def check_eyes(player: Model, label: str, table: Table, setup: Setup) -> Audit | None:
+async def check_eyes(player: Model, label: str, table: Table, system: str) -> Audit | None:
     """How well it sees the deck's traits, if enough are known. Its games need the same looks."""
-    subject, questions = questions_for(table)
-    if subject != table.deck.name:
+    if len(questions := trait_questions(table.deck)) < FEWEST_OF_A_DECK:
         return None
-    look = partial(table.for_own_look, system=setup.manifest.system_of(label, table.game))
-    audit = await audit_judges([player], questions, table.key.marked(subject), look, quiet=True)
+    subject, look = table.key.marked(table.deck.name), partial(table.for_own_look, system=system)
+    audit = await audit_judges([player], questions, subject, look, quiet=True)
     items = (replace(item, votes=(replace(item.votes[0], judge=label),)) for item in audit.items)
     return replace(audit, role="player", items=tuple(items))

@@ -23,7 +23,8 @@ from bench.records import Rules, TableKey
 from bench.runs.changed_prompts import Changes
 from bench.runs.options import GameOptions, RoundCount
 
-RUN_FORMAT = 2  # format 1 lacks rules, tables, sittings, signatures and rounds by model
+# Format 1 lacks rules, tables, sittings, signatures and rounds by model, and 2 the steps of judging.
+RUN_FORMAT = 3
 SELF = "self"
 FILE = "manifest.json"
 
@@ -203,7 +204,7 @@ def read_manifest(path: Path) -> Manifest:
         data = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a run's manifest: {error}") from None
-    if isinstance(data, dict) and data.get("format") not in (1, RUN_FORMAT):
+    if isinstance(data, dict) and data.get("format") not in range(1, RUN_FORMAT + 1):
         raise UserError(
             f"{path} has format {data.get('format')}, not {RUN_FORMAT}. Upgrade guessbench."
         )

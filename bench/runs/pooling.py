@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from bench.decks.deck import Card
+from bench.decks.deck import Card, Deck
+from bench.decks.facts import known_answer
 from bench.decks.pictures import jpeg, read_picture
 from bench.errors import UserError
 from bench.games.baselines import can_play
@@ -40,7 +41,7 @@ def load_run(paths: Sequence[Path]) -> Run:
 
     homes = {name: folder for folder in folders for name in manifests[folder].decks}
     decks = {name: folder.deck(name) for name, folder in homes.items()}
-    cards = {name: {c.name: _facts(c) for c in deck.cards} for name, deck in decks.items()}
+    cards = {name: {c.name: _facts(deck, c) for c in deck.cards} for name, deck in decks.items()}
     tables: dict[TableKey, TablePlan] = {}
     for folder, manifest in manifests.items():
         if not manifest.tables_fit:
@@ -60,7 +61,7 @@ def load_run(paths: Sequence[Path]) -> Run:
     keys = sorted(tables, key=lambda key: (order.get(key.game, len(order)), key))
     # A check that was repeated, on resuming or in another folder, replaces the earlier one.
     audits = {
-        (audit.role, audit.subject, *(vote.judge for vote in audit.items[0].votes)): audit
+        (audit.role, audit.subject, audit.step, *audit.judges): audit
         for folder in folders
         for audit in folder.audits()
         if audit.items
@@ -83,9 +84,10 @@ def load_run(paths: Sequence[Path]) -> Run:
     )
 
 
-def _facts(card: Card) -> CardFacts:
+def _facts(deck: Deck, card: Card) -> CardFacts:
     traits = {**card.traits, "board": card.board} if card.board else card.traits  # for --by
-    return CardFacts(traits, partial(_thumbnail, card.image) if card.image else None)
+    thumbnail = partial(_thumbnail, card.image) if card.image else None
+    return CardFacts(traits, thumbnail, partial(known_answer, deck, card))
 
 
 def _thumbnail(image: Path) -> bytes:

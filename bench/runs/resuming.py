@@ -6,7 +6,7 @@ from dataclasses import replace
 from bench.errors import UserError
 from bench.inference.finding import pin
 from bench.runs.folder import Folder
-from bench.runs.manifest import Manifest, differences
+from bench.runs.manifest import RUN_FORMAT, Manifest, differences
 from bench.runs.setup import Setup, round_count
 
 
@@ -28,10 +28,10 @@ def extended(
 ) -> Manifest:
     """The folder's manifest with more models or rounds. `played` gives each game's model."""
     asked, players = setup.manifest, set(played.values())
-    if earlier.format == 1:
+    if earlier.format < RUN_FORMAT:
         raise UserError(
-            f"{folder.path} was played by guessbench 0.1, which read replies by other rules. "
-            "`report` opens it. To play, use another --out."
+            f"{folder.path} was played by an earlier guessbench, which read and judged moves by "
+            "other rules. `report` opens it. To play, use another --out."
         )
     judges = {label for game in earlier.suite.games.values() for label in game.judges}
     binding = {

@@ -17,10 +17,10 @@ from bench.inference.engines.completions import PromptCut
 from bench.inference.fleet import Fleet
 from bench.inference.models.spec import ModelSpec
 from bench.judging.audit import refuse_weak_judges
-from bench.judging.panel import JudgeFault, Panel, caused_by, fault_of
+from bench.judging.panel import JudgeFault, Panel, caused_by, fault_of, judges_of
 from bench.progress import Advance, progress
 from bench.records import GameRecord, Sitting
-from bench.runs.checks import check_eyes, check_judges
+from bench.runs.checks import check_eyes, check_judges, questions_for
 from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
 from bench.runs.options import Options
@@ -28,6 +28,7 @@ from bench.runs.resolving import refuse_double_votes
 from bench.runs.schedule import PlannedGame, Schedule
 from bench.runs.served_models import requests_like
 from bench.runs.silence import Silence, Silent
+from bench.scoring.standards import too_small
 from bench.terminal import warn
 
 # Games in play for each request that an engine can hold. Most are waiting on a merged request or
@@ -44,6 +45,7 @@ class Runner:
         self._finished: defaultdict[str, set[str]] = defaultdict(set)  # ids, by player
         self._setup, self._models = schedule.setup, fleet.models
         self._checked: set[tuple[str, ...]] = set()
+        self._audits = folder.audits() if schedule.played else []
         self._cut_off: Counter[tuple[str, int]] = Counter()
         self._stopped: set[str] = set()  # players and judges that can do no more
         self.problems: dict[str, Exception] = {}  # by player or judge: why games are left
@@ -129,7 +131,7 @@ class Runner:
         """Play one model's games. What goes wrong with it stops no other player."""
         label, model = spec.label, self._models[spec.label]
         tables = self._schedule.waiting[label]
-        panels = {table: Panel(self._judges(table)).without(model) for table in tables}
+        panels: dict[Table, Panel] = {}
         needed = {table: self._taking_part(label, table) for table in tables}
         silences = {table: self._silence(table, model, left) for table, left in tables.items()}
         waiting = self._schedule.games(label)
@@ -156,6 +158,7 @@ class Runner:
             for table in tables:
                 if not self._judges(table):
                     await self._check_judges([model], table)
+                panels[table] = self._panel(table, model)
             in_waves = self._fleet.deployment.plan.in_waves
             width = _GAMES_IN_WAVES if in_waves else _GAMES_A_SLOT * model.engine.capacity
             games = [keep_playing(waiting) for _ in range(min(width, sum(tables.values())))]
@@ -213,25 +216,37 @@ class Runner:
     async def _check_judges(self, judges: Sequence[Model], table: Table) -> None:
         if not (self._check and judges) or self._stopped & {judge.label for judge in judges}:
             return
-        subject = table.key.marked(table.deck.name if table.rules.vision else table.game)
-        if (key := (subject, *(judge.label for judge in judges))) in self._checked:
-            return
-        self._checked.add(key)
-        audit = await check_judges(judges, table, self._setup)
-        self._folder.append(audit)
-        try:
-            refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
-        except UserError:
-            for judge in judges:
-                self._fleet.forget(judge)
-            raise
+        for step in table.steps:
+            key = (questions_for(table, step)[0], step, *(judge.label for judge in judges))
+            if key in self._checked:
+                continue
+            self._checked.add(key)
+            self._folder.append(audit := await check_judges(judges, table, step))
+            self._audits.append(audit)
+            if step == "fair":
+                for judge, figures in too_small([audit], table.key).items():
+                    warn(
+                        f"The judge {judge} is too small to tell what is fair in {audit.subject}: "
+                        f"{figures}. Without a judge that can, such tables get no ranks."
+                    )
+                continue
+            try:
+                refuse_weak_judges(audit, "Name a stronger --judge, or add --skip-judge-check.")
+            except UserError:
+                for judge in judges:
+                    self._fleet.forget(judge)
+                raise
+
+    def _panel(self, table: Table, player: Model) -> Panel:
+        return Panel(judges_of(player, self._judges(table)), too_small(self._audits, table.key))
 
     async def _check_eyes(self, label: str, tables: Iterable[Table]) -> None:
         if not self._check or label in self._stopped:
             return
         with suppress(Failure, UserError):  # its games meet the same trouble, and report it
             for table in (table for table in tables if table.rules.vision):
-                if audit := await check_eyes(self._models[label], label, table, self._setup):
+                system = self._setup.manifest.system_of(label, table.game)
+                if audit := await check_eyes(self._models[label], label, table, system):
                     self._folder.append(audit)
 
     def _note(self, player: str, error: Exception) -> None:

@@ -26,10 +26,10 @@ def requests_like(setup: Setup, label: str) -> list[Say]:
         if len(requests) >= _OF_ITS_GAMES or not spec.is_remote:
             break
         if label in settings.judges:
-            _, known = questions_for(table)
+            _, known = questions_for(table, "true")
             for truth in (YES, NO):
                 each = next(each for each in known if each.truth == truth)
-                verdict = table.for_judge(each.card, each.question)
+                verdict = table.for_judge("true", each.card, each.question)
                 requests.append(Say(verdict.messages, verdict.picture, system=spec.card.system))
         elif label in settings.models:
             basic, first = replace(table, strategy="basic"), next(setup.rounds(table))

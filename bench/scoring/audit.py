@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from bench.records import NO, YES, Audit, Item
+from bench.records import Audit, Item, Step
 from bench.scoring.intervals import Interval, share, wilson
 
 ABSTAINED = "Abstained"
@@ -41,6 +41,7 @@ class Agreement:
 @dataclass(frozen=True, slots=True)
 class AuditFigures:
     subject: str
+    step: Step
     items: int
     judges: tuple[Accuracy, ...]
     panel: Accuracy | None  # None with one judge, who is the panel
@@ -52,19 +53,18 @@ class AuditFigures:
 
 
 def figures(audit: Audit) -> AuditFigures:
-    items = audit.items
-    judges = sorted({vote.judge for item in items for vote in item.votes})
+    items, judges = audit.items, audit.judges
     truths = Counter(sorted(item.truth for item in items))
     word = max(truths, key=truths.__getitem__, default=None)
     votes = [[vote.answer for vote in item.votes if vote.answer is not None] for item in items]
     polled = [answers for answers in votes if len(answers) > 1]
     misses = [item for item in items if item.answer != item.truth]
-    panel = _accuracy(PANEL, [(item.truth, item.answer) for item in items])
     return AuditFigures(
         subject=audit.subject,
+        step=audit.step,
         items=len(items),
-        judges=tuple(_accuracy(judge, _answers(items, judge)) for judge in judges),
-        panel=panel if len(judges) > 1 else None,
+        judges=tuple(accuracy_of(audit, judge) for judge in judges),
+        panel=panel_accuracy(audit) if len(judges) > 1 else None,
         baseline_word=word,
         baseline_accuracy=share(max(truths.values(), default=0), len(items)),
         agreements=tuple(_agreement(items, *pair) for pair in combinations(judges, 2)),
@@ -73,17 +73,13 @@ def figures(audit: Audit) -> AuditFigures:
     )
 
 
-def beats_a_coin(audit: Audit, judge: str) -> tuple[bool, str]:
-    """Whether the judge is clearly better than chance on Yes and No, with the figures."""
-    answers = _answers([item for item in audit.items if item.truth in (YES, NO)], judge)
-    found = _accuracy(judge, answers)
-    if found.accuracy is None:
-        return False, "no questions whose answer is Yes or No"
-    low, high = found.interval
-    return low > 0.5, (
-        f"{found.right} of {found.items} right "
-        f"({found.accuracy:.0%}, 95% interval {100 * low:.0f}-{high:.0%})"
-    )
+def accuracy_of(audit: Audit, judge: str) -> Accuracy:
+    votes = ((item.truth, vote) for item in audit.items for vote in item.votes)
+    return _accuracy(judge, [(truth, vote.answer) for truth, vote in votes if vote.judge == judge])
+
+
+def panel_accuracy(audit: Audit) -> Accuracy:
+    return _accuracy(PANEL, [(item.truth, item.answer) for item in audit.items])
 
 
 def kappa(pairs: Sequence[tuple[str, str | None]]) -> float | None:
@@ -92,10 +88,6 @@ def kappa(pairs: Sequence[tuple[str, str | None]]) -> float | None:
     by_chance = sum(times * second[word] for word, times in first.items())
     agreed = sum(a == b for a, b in pairs)
     return share(agreed * len(pairs) - by_chance, len(pairs) ** 2 - by_chance)
-
-
-def _answers(items: Sequence[Item], judge: str) -> list[tuple[str, str | None]]:
-    return [(item.truth, v.answer) for item in items for v in item.votes if v.judge == judge]
 
 
 def _accuracy(judge: str, answers: Sequence[tuple[str, str | None]]) -> Accuracy:

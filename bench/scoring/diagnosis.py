@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bench.records import Run
 from bench.scoring.audit import Accuracy, figures
 from bench.scoring.intervals import share
-from bench.scoring.summary import Cause, Counts, Summary
+from bench.scoring.summary import Cause, Summary, total
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +17,7 @@ class Diagnosis:
 
     bits_per_question: float | None
     yes_share: float | None  # of the questions answered Yes or No
-    own_look_disagreed: float | None  # with the referees, about the secret card
+    own_look_disagreed: float | None  # with the answer that it heard, about the secret card
     sight: Accuracy | None  # on the deck's known traits
     invalid: float | None  # this and the next five are shares of all moves
     repeated: float | None
@@ -65,10 +65,6 @@ def diagnose(run: Run, deck: str, model: str, games: Sequence[Summary]) -> Diagn
     )
 
 
-def total(games: Sequence[Summary]) -> Counts:
-    return Counts(*map(sum, zip(*(game.counts for game in games), strict=True)))
-
-
 def perfect_standing(cards: int) -> tuple[float, ...]:
     """The mean cards standing before and after each question, if every one halves the board."""
     boards, means = [cards], [float(cards)]
@@ -87,7 +83,6 @@ def _standing(game: Summary, turn: int) -> int:
 
 def _sight(run: Run, deck: str, model: str) -> Accuracy | None:
     for audit in run.audits:
-        voters = {vote.judge for item in audit.items[:1] for vote in item.votes}
-        if audit.role == "player" and audit.subject == deck and model in voters:
+        if audit.role == "player" and audit.subject == deck and model in audit.judges:
             return figures(audit).judges[0]
     return None

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.records import BASELINE, Rules, Run, TableKey
-from bench.scoring.diagnosis import Diagnosis, diagnose, perfect_standing, total
+from bench.scoring.audit import AuditFigures, figures
+from bench.scoring.diagnosis import Diagnosis, diagnose, perfect_standing
 from bench.scoring.duels import HeadToHead, deal_by_deal, duels
 from bench.scoring.intervals import Interval, share
 from bench.scoring.ranks import Difference, standings
 from bench.scoring.scores import PaperScore, paper_score
-from bench.scoring.summary import Deal, Summary
+from bench.scoring.summary import Deal, Summary, total
 from bench.scoring.table_games import Progress, TableGames, scores_of
 from bench.scoring.trueskill import ratings
 
@@ -48,6 +49,8 @@ class Leaderboard:
     judges: tuple[str, ...]
     polled: int  # moves on which two judges or more voted, and
     split: float | None  # the share of them on which the votes differed
+    judged: int  # moves on which any judge voted
+    in_play: AuditFigures | None  # the judges, on those whose answers the deck knows
     head_to_head: tuple[HeadToHead, ...]
     differences: tuple[Difference, ...]
     perfect_standing: tuple[float, ...]
@@ -102,6 +105,8 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
         judges=plan.judges,
         polled=counts.polled,
         split=share(counts.split, counts.polled),
+        judged=counts.judged,
+        in_play=figures(table.in_play) if table.in_play.items else None,
         head_to_head=meetings,
         differences=placed.differences,
         perfect_standing=perfect_standing(table.cards) if rules.board else (),

@@ -8,6 +8,7 @@ from bench.records import Run, TableKey
 from bench.scoring.across import Average, Gain, averages, gains
 from bench.scoring.audit import AuditFigures, figures
 from bench.scoring.breakdowns import Breakdown, break_down, usual_breakdowns
+from bench.scoring.in_play import InPlay
 from bench.scoring.leaderboard import Leaderboard, leaderboard
 from bench.scoring.summary import Summary, summarise
 from bench.scoring.table_games import TableGames, select_games
@@ -34,9 +35,11 @@ class Results:
 def score(run: Run, by: Sequence[str] = ()) -> Results:
     """The order of the records does not matter. `by` adds breakdowns to the usual ones."""
     played: defaultdict[TableKey, dict[str, list[Summary]]] = defaultdict(dict)
+    in_play = InPlay(run)
     for game in run.games():
+        in_play.add(game)
         played[game.table].setdefault(game.model, []).append(summarise(game, run))
-    selected = [select_games(run, key, played[key]) for key in run.tables]
+    selected = [select_games(run, key, played[key], in_play.audit(key)) for key in run.tables]
     unplayed = sum(p.planned - p.played for table in selected for p in table.progress.values())
     return Results(
         name=run.name,

@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple
 
-from bench.records import INVALID, NO, YES, GameRecord, Outcome, Run, Turn
+from bench.records import INVALID, NO, YES, CardFacts, GameRecord, Outcome, Run, Turn
 from bench.scoring.scores import game_score
 
 Deal = tuple[int, int]  # round and seat
 Cause = Literal[
+    "misled",
     "flipped_secret",
     "guessed_too_early",
     "guessed_wrong",
@@ -39,6 +40,7 @@ class Counts(NamedTuple):
     yes: int = 0
     looks: int = 0  # answered questions for which the player also looked at the secret card
     looks_differed: int = 0
+    judged: int = 0  # moves on which any judge voted
     polled: int = 0  # moves on which two judges or more voted
     split: int = 0
 
@@ -51,7 +53,7 @@ class Finish(NamedTuple):
     """How a game ended, which is all that a duel needs."""
 
     outcome: Outcome
-    turns: int  # those that count: a move that nobody judged does not
+    turns: int
     standing: int  # the cards on the last board
     holds_secret: bool
 
@@ -88,7 +90,7 @@ def summarise(game: GameRecord, run: Run) -> Summary:
         board = board if turn.board is None else turn.board
         if turn.kind != "guess" and turn.decided_by != "nobody":
             narrowing.append(len(board) if game.secret in board else narrowing[-1])
-    turns = counts.moves - counts.unjudged
+    turns, secret = counts.moves, run.decks[game.deck][game.secret]
     return Summary(
         game.round,
         game.seat,
@@ -96,10 +98,14 @@ def summarise(game: GameRecord, run: Run) -> Summary:
         game_score(plan.par, game.outcome == "solved", turns),
         Finish(game.outcome, turns, len(board), game.secret in board),
         counts,
-        _cause(game, counts, int(math.log2(cards)) if plan.rules.listed else 0),
+        _cause(game, secret, counts, int(math.log2(cards)) if plan.rules.listed else 0),
         tuple(narrowing),
         game.figures,
     )
+
+
+def total(games: Sequence[Summary]) -> Counts:
+    return Counts(*map(sum, zip(*(game.counts for game in games), strict=True)))
 
 
 def secret_flipped_at(game: GameRecord) -> int | None:
@@ -123,6 +129,7 @@ def _count(game: GameRecord) -> Counts:
             if turn.own_look in (YES, NO):
                 tally["looks"] += 1
                 tally["looks_differed"] += turn.own_look != turn.answer
+        tally["judged"] += bool(turn.votes or turn.same_votes or turn.fair_votes)
         votes = [vote.answer for vote in turn.votes if vote.answer is not None]
         if len(votes) > 1:
             tally["polled"] += 1
@@ -145,12 +152,13 @@ def _fault(turn: Turn, said: set[str]) -> str | None:
     return None
 
 
-def _cause(game: GameRecord, counts: Counts, answers_needed: int) -> Cause | None:
+def _cause(game: GameRecord, secret: CardFacts, counts: Counts, answers_needed: int) -> Cause | None:
     """The first cause that fits. Without a board, less can be known, and less is claimed."""
     if game.outcome == "solved":
         return None
-    if secret_flipped_at(game):
-        return "flipped_secret"
+    if number := secret_flipped_at(game):
+        fatal = game.turns[number - 1]
+        return "flipped_secret" if secret.answer(fatal.question) in (None, fatal.answer) else "misled"
     if game.context_full:
         return "context_full"
     if game.outcome == "gave_up":

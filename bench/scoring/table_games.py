@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bench.records import BASELINE, Run, TableKey, TablePlan, Trait, games_in, rounds_in_a_pass
+from bench.records import BASELINE, Audit, Run, TableKey, TablePlan, Trait, games_in, rounds_in_a_pass
+from bench.scoring.barring import bars, panel_of
 from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
-from bench.scoring.summary import Deal, Summary
+from bench.scoring.summary import Deal, Summary, total
 
-MAX_UNJUDGED = 0.05
 _CHANGED_PROMPTS = "Not the standard prompts, so not for comparing with other tables."
 
 
@@ -33,6 +33,7 @@ class TableGames:
     self_judged: tuple[str, ...]
     judges_kin: tuple[str, ...]  # players from the family of a judge
     progress: Mapping[str, Progress]
+    in_play: Audit
     rivals: tuple[str, ...] = ()  # the real models, if they share any deal
     contenders: tuple[str, ...] = ()  # the rivals that may have a rank
     independent: bool = False  # not if later rounds only repeat earlier ones, or it is unfinished
@@ -43,7 +44,7 @@ class TableGames:
         return all(each.played == each.planned for each in self.progress.values())
 
 
-def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]]) -> TableGames:
+def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]], in_play: Audit) -> TableGames:
     """Short games end first, and a server may fail on long ones, so only whole rounds count.
 
     Which rounds are whole depends on how their games went, so an unfinished table compares nothing.
@@ -66,13 +67,14 @@ def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]
         games=games,
         deals=tuple(sorted({game.deal for kept in games.values() for game in kept})),
         left_out={model: len(played[model]) - len(kept) for model, kept in games.items()},
-        self_judged=tuple(model for model in players if _judged_itself(run, plan.judges, model)),
+        self_judged=tuple(model for model in players if _judged_itself(run, key, model)),
         judges_kin=tuple(model for model in players if _kin_of_a_judge(run, plan.judges, model)),
         progress=progress,
+        in_play=in_play,
         notes=(_CHANGED_PROMPTS,) if key.prompts else (),
     )
     if table.finished:
-        return _compared(table, players)
+        return _compared(run, table, players)
     note = (
         f"Unfinished: {sum(each.played for each in progress.values()):,} of "
         f"{sum(each.planned for each in progress.values()):,} played. Each model is scored on its "
@@ -94,7 +96,7 @@ def _progress(games: Sequence[Summary], planned: int, cards: int, plan: TablePla
     return Progress(played, dealt(rounds), whole)
 
 
-def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
+def _compared(run: Run, table: TableGames, players: Sequence[str]) -> TableGames:
     """Only the deals that all the players have played."""
     plan = table.plan
     dealt = [{game.deal for game in table.games[model]} for model in players or table.games]
@@ -105,18 +107,17 @@ def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
     left_out = {model: count for model, count in extra.items() if count}
     rounds = {number for number, _ in deals}
     first_pass = rounds_in_a_pass(table.cards * plan.boards, plan.secrets, plan.boards)
-    independent = plan.temperature > 0 or max(rounds) <= first_pass
-    moves = [game.counts for model in players for game in games[model]]
-    unjudged = sum(each.unjudged for each in moves) / max(1, sum(each.moves for each in moves))
+    # Each round shuffles a list anew, so there even a greedy player's games differ.
+    independent = plan.temperature > 0 or plan.rules.listed or max(rounds) <= first_pass
     rivals = players if shared else []
-    barred: Sequence[str] = table.self_judged if plan.rules.vision else ()
+    barred = set(table.self_judged if plan.rules.vision else ())
 
     notes = []
     if players and not shared:
         notes.append("The models share no deal, so they are not compared. Finish the run.")
     if left_out:
-        counts = ", ".join(f"{count:,} of {model}" for model, count in left_out.items())
-        notes.append(f"Only the deals that all models played count. Games left out: {counts}.")
+        each = ", ".join(f"{count:,} of {model}" for model, count in left_out.items())
+        notes.append(f"Only the deals that all models played count. Games left out: {each}.")
     if not independent:
         notes.append(
             f"No intervals or ranks: at temperature 0, rounds after round {first_pass} only "
@@ -127,12 +128,10 @@ def _compared(table: TableGames, players: Sequence[str]) -> TableGames:
             f"No intervals or ranks: they need {MIN_ROUNDS} rounds, and this table has "
             f"{len(rounds)}. Raise --rounds."
         )
-    if unjudged > MAX_UNJUDGED:
-        barred = players
-        notes.append(
-            f"No ranks: every judge abstained on {unjudged:.1%} of the moves, and the limit is "
-            f"{MAX_UNJUDGED:.0%}. Try another --judge."
-        )
+    counts = {model: total(games[model]) for model in players}
+    for some, note in bars(run, table.key, counts, table.in_play):
+        barred.update(some)
+        notes.append(note)
     if table.self_judged:
         so = ", so not ranked: a model agrees with its own eyes" if plan.rules.vision else ""
         notes.append(f"Self-judged{so} ({', '.join(table.self_judged)}).")
@@ -154,10 +153,8 @@ def scores_of(games: Iterable[Summary]) -> Rounds:
     return by_round((game.round, game.score) for game in games)
 
 
-def _judged_itself(run: Run, judges: Sequence[str], model: str) -> bool:
-    if tuple(judges) == ("self",):
-        return True
-    return {run.models[judge].weights for judge in judges} == {run.models[model].weights}
+def _judged_itself(run: Run, key: TableKey, model: str) -> bool:
+    return run.models[panel_of(run, key, model)[0]].weights == run.models[model].weights
 
 
 def _kin_of_a_judge(run: Run, judges: Sequence[str], model: str) -> bool:

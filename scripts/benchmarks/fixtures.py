@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import msgspec
 
 from bench.games.hunt import Hunt
-from bench.judging.panel import Panel
+from bench.judging.panel import Panel, judges_of
 from bench.runs.options import Options
 from bench.runs.resolving import resolve
 from bench.runs.schedule import Schedule
@@ -31,6 +31,6 @@ async def play(setup, fixture, clients):
     """One game's line of games.jsonl."""
     table, player = fixture.table, clients[fixture.model]
     judges = [clients[label] for label in setup.settings(table).judges if label != "self"]
-    hunt = Hunt(table, fixture.round, fixture.secret, player, Panel(judges).without(player))
+    hunt = Hunt(table, fixture.round, fixture.secret, player, Panel(judges_of(player, judges)))
     outcome = await setup.games[table.game].play(hunt)
     return msgspec.json.encode(fixture.record(outcome, hunt.turns)).decode() + "\n"

@@ -1,0 +1,38 @@
+"""The answers that a deck knows, to its own questions in a player's words."""
+
+from collections import Counter
+from functools import lru_cache
+
+from bench.decks.deck import Card, Deck
+from bench.decks.names import words
+from bench.records import NO, YES
+
+_OF_NO_WEIGHT = {
+    *("is", "are", "does", "do", "a", "an", "any", "the", "this", "that", "your", "secret"),
+    *("mystery", "person", "character", "he", "she", "they", "it", "currently", "got"),
+}
+_ALIKE = dict.fromkeys(("has", "wear", "wears", "wearing"), "have")
+_ALIKE |= {"gray": "grey", "blonde": "blond", "mustache": "moustache"}
+_ALIKE |= dict.fromkeys(("eyeglasses", "spectacles"), "glasses")
+
+
+@lru_cache(maxsize=16_384)
+def deck_question(deck: Deck, question: str) -> str | None:
+    """The deck's question that this is, as "Does he wear a hat?" is "Is it wearing a hat?"."""
+    return question if question in deck.facts else _by_gist(deck).get(_gist(question))
+
+
+def known_answer(deck: Deck, card: Card, question: str) -> str | None:
+    asked = deck_question(deck, question)
+    truth = deck.facts[asked].get(card) if asked else None
+    return None if truth is None else YES if truth else NO
+
+
+@lru_cache(maxsize=64)
+def _by_gist(deck: Deck) -> dict[tuple[str, ...], str]:
+    times = Counter(map(_gist, deck.facts))
+    return {gist: each for each in deck.facts if (gist := _gist(each)) and times[gist] == 1}
+
+
+def _gist(question: str) -> tuple[str, ...]:
+    return tuple(_ALIKE.get(word, word) for word in words(question) if word not in _OF_NO_WEIGHT)
