@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _ASCII_WORD = re.compile(r"[a-z0-9+#]+")
@@ -29,6 +30,17 @@ def unaccented(text: str) -> str:
         return folded
     bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", folded).translate(_STROKED))
     return unicodedata.normalize("NFC", bare)
+
+
+def as_written(text: str, start: int, end: int | None = None) -> str:
+    """The part of `text` that became `unaccented(text)[start:end]`. For short texts."""
+
+    def place(offset: int) -> int:
+        return bisect_right(
+            range(len(text)), offset, key=lambda at: len(unaccented(text[: at + 1]))
+        )
+
+    return text[place(start) : None if end is None else place(end)].strip()
 
 
 def words(text: str) -> list[str]:

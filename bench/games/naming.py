@@ -9,6 +9,10 @@ from bench.decks.names import loose, unaccented, words
 from bench.languages.language import Language
 
 WRAPPING = " \"'`“”‘’«»「」『』*_.,!?¿¡:。।"
+# Cyrillic and Greek letters that pass for Latin ones.
+_LOOKALIKES = str.maketrans("аеорсухіјѕοαι", "aeopcyxijsoai")
+# A name this long is still mentioned with a few letters added, and a shorter one is another word.
+_MIN_STEM, _MAX_ADDED = 4, 2
 
 
 class Names:
@@ -16,38 +20,61 @@ class Names:
         self._article = language.article
         self._exact: defaultdict[str, list[Card]] = defaultdict(list)
         self._loose: defaultdict[str, list[Card]] = defaultdict(list)
+        self._stemmed: defaultdict[str, list[Card]] = defaultdict(list)
+        spelt = (words(name) for card in cards for name in card.names(language.name))
+        self._singular = {
+            word.removesuffix(one) + many: word
+            for word in sorted({word for name in spelt for word in name if len(word) > 1})
+            for one, many in language.plurals
+            if word.endswith(one)
+        }
+        folds = ((self._exact, unaccented), (self._loose, loose), (self._stemmed, self._stem))
         for card in cards:
-            for index, fold in ((self._exact, unaccented), (self._loose, loose)):
+            for index, fold in folds:
                 for key in set(map(fold, card.names(language.name))) - {""}:
                     index[key].append(card)
         self._exact |= {unaccented(card.name): [card] for card in cards}  # a name beats an alias
-        self._starts = {key[:end] for key in self._loose for end in range(1, len(key) + 1)}
+        self._starts = {key[:end] for key in self._stemmed for end in range(1, len(key) + 1)}
         self.named = lru_cache(maxsize=4096)(self._named)
         self.mentioned = lru_cache(maxsize=4096)(self._mentioned)
 
     def _named(self, text: str) -> tuple[Card, ...]:
-        """The cards whose name `text` is: exactly if any, and else loosely."""
+        """The cards whose name `text` is: exactly if any, else loosely, else in the plural."""
         bare = (text := unaccented(text)).strip(WRAPPING)
         forms = (text, bare, self._article.sub("", bare).strip(WRAPPING))
         fits = [self._exact.get(form) for form in forms]
         fits += [self._loose.get(loose(form)) for form in forms]
+        fits += [self._stemmed.get(self._stem(form)) for form in forms]
         return tuple(next(filter(None, fits), ()))
 
     def _mentioned(self, text: str) -> frozenset[Card]:
-        """The cards that `text` names in whole words. Where names overlap, the longest wins."""
-        said, keys, start = words(text), set[str](), 0
+        """The cards that `text` names, even thinly disguised. Of overlaps, the longest wins."""
+        said, keys, start = self._stems(text), set[str](), 0
         while start < len(said):
             longest, key = (start + 1, ""), ""
             for end in range(start, len(said)):
-                key += said[end]
+                before, key = len(key), key + said[end]
+                shortest = max(before + 1, _MIN_STEM, len(key) - _MAX_ADDED)
+                for size in (*range(shortest, len(key)), len(key)):
+                    if key[:size] in self._stemmed:
+                        longest = (end + 1, key[:size])
                 if key not in self._starts:
                     break
-                if key in self._loose:
-                    longest = (end + 1, key)
             start, key = longest
             keys.add(key)
         folded, found = unaccented(text), set[Card]()
-        for cards in (self._loose[key] for key in keys if key):
+        for cards in (self._stemmed[key] for key in keys if key):
             spelt = [card for card in cards if unaccented(card.name) in folded]
             found.update(spelt or cards)
         return frozenset(found)
+
+    def _stems(self, text: str) -> list[str]:
+        said = (word.translate(_LOOKALIKES) if _is_mixed(word) else word for word in words(text))
+        return [self._singular.get(word, word) for word in said]
+
+    def _stem(self, text: str) -> str:
+        return "".join(self._stems(text))
+
+
+def _is_mixed(word: str) -> bool:
+    return not word.isascii() and any(letter.isascii() for letter in word)

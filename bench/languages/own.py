@@ -63,8 +63,8 @@ def _check_pattern(pattern: str, key: str, where: object) -> None:
         raise UserError(f"{where}: {key} is not a valid regular expression: {error}.") from None
     if key == "guesses" and compiled.groups != 1:
         raise UserError(f"{where}: each of guesses needs one group, for the name.")
-    if key == "lead_in" and compiled.groups:
-        raise UserError(f"{where}: lead_in can have no group. Write (?:...).")
+    if key in ("lead_in", "secret") and compiled.groups:
+        raise UserError(f"{where}: {key} can have no group. Write (?:...).")
     if key not in ("lead_in", "article", "guess") and compiled.search(""):
         raise UserError(f"{where}: {key} matches any text. For none, write '(?!)'.")
 
