@@ -30,7 +30,7 @@ from bench.inference.models.spec import ModelSpec
 
 TEXT_VERDICT_TOKENS = 30
 _REMEMBERED = 50_000
-_KEY_VERSION = 2  # raise it when a request comes to mean something else
+_KEY_VERSION = 3  # raise it when a request comes to mean something else
 
 _Job = tuple[Request, bytes, "asyncio.Future[Any]"]
 
@@ -138,8 +138,10 @@ class Model:
     async def _ask(self, request: Request) -> Said | Chosen:
         if isinstance(request, Say):
             return await self._say(request)
-        if not self.always_thinks and (chosen := await self.engine.choose(self.spec, request)):
+        chosen = None if self.always_thinks else await self.engine.choose(self.spec, request)
+        if chosen and chosen.word:
             return chosen
+        # A model that abstains may only open in another way, such as "**", "YES" or a box token.
         budget = THINKING_TOKENS if self.always_thinks else TEXT_VERDICT_TOKENS
         in_words = Say(request.messages, request.picture, budget, request.temperature)
         in_words = in_words._replace(

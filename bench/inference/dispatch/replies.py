@@ -20,6 +20,7 @@ CLOSES_REASONING = re.compile(
     r"|(?:<\|start\|>assistant ?)?<\|channel\|> ?final(?: ?<\|constrain\|>\w{1,20})?"
     r"|assistantfinal|\Afinal(?=[A-Z])"
 )
+_CLAUSE_OPENERS = "they|he|she|it|this|that|the|there|his|her|their|its|because|indeed"
 _MARKUP = re.compile(r"</?answer>|<[|｜][\w▁]{1,40}[|｜]>")
 
 
@@ -57,16 +58,16 @@ def end_at_stop(said: Said, stop: tuple[str, ...]) -> Said:
 
 
 def read_word(text: str, request: Choose) -> Chosen:
-    """The allowed word that `text` starts with, if punctuation or nothing follows it.
+    """The allowed word that `text` starts with, if a stop or a new clause follows it.
 
-    So "No, it has no eyes." is No, while "No idea" and "Yes/No" are abstentions.
+    So "No, it has no eyes." and "No they do not" are No, while "No idea" and "Yes/No" abstain.
     """
     spellings = {word.casefold(): word for word in request.words}
     spellings |= {
         said.casefold(): word for said, word in request.spellings if word in request.words
     }
     choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    label = r"(?:(?:answer|verdict)[^\w:]*+:\W*+)?"
-    ending = r"(?=[ *_\"'”»\])]*+(?:$|[\n.,!;:(—–。，、！；।]|-\s))"
+    label = r"(?:(?:answer|verdict)[^\w:]*+:\W*+)?(?:boxed\{(?:\\text\{)?)?"
+    ending = rf"(?=[ *_\"'”»`\])}}]*+(?:$|[\n.,!;:(—–。，、！；।]|-\s|\b(?:{_CLAUSE_OPENERS})\b))"
     match = re.match(rf"[\W_]*+{label}({choices}){ending}", text.casefold())
     return Chosen(spellings[match[1]] if match else None)
