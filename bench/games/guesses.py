@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bench.decks.deck import Card
 from bench.decks.names import as_written, unaccented, words
-from bench.games.moves import FULL_STOP, Move, is_foul
+from bench.games.moves import FULL_STOP, Move, is_foul, is_no_move
 from bench.games.naming import WRAPPING, Names
 from bench.languages.language import Language
 
@@ -48,7 +48,7 @@ def thing_guessed(move: Move, language: Language) -> str | None:
     others = (language.no_name, language.alternatives, language.comparison, _PROMPTS_THE_JUDGE)
     if any(pattern.search(name) for pattern in others) or is_foul(name, language):
         return None
-    is_answer = any(each.fullmatch(name) for each in (language.no_move, language.confirmation))
+    is_answer = is_no_move(name, language) or language.confirmation.fullmatch(name)
     if is_answer or not _is_short(name, _SHORT_WORDS):
         return None
     return thing if _stands_alone(move, text[end:], language, _no_names(language)) else None

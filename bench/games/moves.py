@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 
-from bench.decks.names import as_written, unaccented
+from bench.decks.names import as_written, loose, unaccented
 from bench.games.naming import WRAPPING
-from bench.languages.language import Language
+from bench.languages.language import ENGLISH, Language, load_language
 from bench.records import MoveKind
 
 QUESTION_MARKS = ("?", "？")
@@ -75,6 +75,13 @@ def is_foul(text: str, language: Language) -> bool:
     return bool(language.foul.search(unaccented(text)))
 
 
+def is_no_move(text: str, language: Language) -> bool:
+    """Whether it only echoes an answer, or leaves a label blank."""
+    answers = (each.file.answers.values() for each in (language, load_language(ENGLISH)))
+    is_answer = loose(text) in map(loose, chain(*answers))
+    return is_answer or bool(language.no_move.fullmatch(unaccented(text).strip(WRAPPING)))
+
+
 def _lines(said: str, language: Language, cut_off: bool) -> list[str]:
     """The reply in pieces. A label can only start one, and a question mark only end one."""
     plain = _EMPHASIS.sub("", said).replace("’", "'")
@@ -104,8 +111,7 @@ def _plain_move(
     if len(line) > MAX_MOVE_LENGTH:
         return Move("not_a_question", line) if label or (is_asked and may_be_unlabelled) else None
     opening = _sentences(rest)[0].strip()
-    bare = unaccented(opening).strip(WRAPPING)
-    is_blank = not rest.strip(WRAPPING) or language.no_move.fullmatch(bare)
+    is_blank = not rest.strip(WRAPPING) or is_no_move(opening, language)
     if is_asked:
         question = _question_alone(rest, language)
         is_move = (label or may_be_unlabelled) and not _seeks_confirmation(question, language)
@@ -193,7 +199,8 @@ def _inside_forms(text: str, language: Language) -> list[str]:
     bare = unaccented(text).rstrip(' ?.!。।"”')
     forms = (form.fullmatch(bare) for form in language.guesses)
     names = [as_written(text, *found.span(1)) for found in forms if found]
-    return [*names, _after(language.lead_in, text), _after(language.declaration, text)]
+    openings = (language.lead_in, language.declaration, language.guess_label)
+    return [*names, *(_after(opening, text) for opening in openings)]
 
 
 def _after(opening: re.Pattern[str], text: str) -> str:
