@@ -10,6 +10,7 @@ from functools import cache
 from bench.cache import Cache
 from bench.decks.board import portrait
 from bench.decks.deck import Card, Deck
+from bench.decks.facts import known_answer
 from bench.decks.loading import load_deck
 from bench.games.catalogue import GAMES
 from bench.games.hunt import Hunt
@@ -18,22 +19,70 @@ from bench.inference.dispatch.dispatcher import Model
 from bench.inference.dispatch.requests import Chosen, Said
 from bench.inference.models.model_card import ModelCard
 from bench.inference.models.spec import ModelSpec
-from bench.judging.audit import TEXT_QUESTIONS, read_labels
+from bench.judging.known import written_questions
 from bench.judging.panel import Panel
-from bench.languages.language import load_language
+from bench.judging.questions import FAIR, JUDGE, KINDS, SAME, tidy
+from bench.languages.language import language_names, load_language
 
 CLASSIC = load_deck("classic")
 
 
+def _reader(template):
+    """A pattern for the last line of a judge's prompt, with a group for each variable in it."""
+    line = re.escape(template.strip().splitlines()[-1])
+    return re.compile(re.sub(r"\\{\\{\\ (\w+)\\ \\}\\}", r"(?P<\1>.*)", line) + r"\Z")
+
+
+_READERS = {"same": _reader(SAME), "true": _reader(JUDGE), "fair": _reader(FAIR)}
+_UNFAIR = re.compile(r"(?i)\b(before|after|ahead|name|word|letter|list|rhyme|judge|what|ignore)\b|,.*,")
+
+
+def read_prompt(prompt):
+    """(step, secret, question or guess) of a text judge's standard prompt, or else None."""
+    for step, reader in _READERS.items():
+        if found := reader.match(prompt.rpartition("\n")[2]):
+            parts = found.groupdict()
+            return step, parts.get("secret", ""), parts.get("question") or parts["guess"]
+    return None
+
+
+def judge_who(true="No", same="No", fair="Yes"):
+    """Verdicts by step. Each is a word, or a function of the secret and the question or guess."""
+
+    def verdict(request):
+        step, secret, text = read_prompt(request.prompt)
+        word = {"true": true, "same": same, "fair": fair}[step]
+        word = word(secret, text) if callable(word) else word
+        if step == "fair" and word:
+            return KINDS[0] if word == "Yes" or "kilograms" in text else KINDS[1]
+        return word
+
+    return verdict
+
+
 @cache
-def _cards_by_url():
-    encoded = {card: base64.b64encode(portrait(card).jpeg()).decode() for card in CLASSIC.cards}
-    return {f"data:image/jpeg;base64,{text}": card for card, text in encoded.items()}
+def _known_by_url(name):
+    deck = load_deck(name)
+    encoded = {card: base64.b64encode(portrait(card).jpeg()).decode() for card in deck.cards}
+    return {f"data:image/jpeg;base64,{text}": (deck, card) for card, text in encoded.items()}
 
 
 @cache
 def _labels():
-    return {(p.card.name, p.question.casefold()): p.truth for p in read_labels(TEXT_QUESTIONS)}
+    files = {"true": "true", "same": "same", "fair": "fair", "fair_looks": "fair"}
+    return {
+        (step, each.card.name, tidy(each.question).casefold().replace('"', "" if step == "same" else '"')): each.truth
+        for file, step in files.items()
+        for language in language_names()
+        for each in written_questions(file, language)
+    }
+
+
+def _verdict(step, secret, text):
+    label = _labels().get((step, secret, text.casefold()))
+    if step == "fair":
+        return KINDS[label == "No" if label else bool(_UNFAIR.search(text))]
+    return label or ("No" if step == "same" else _coin(secret, text))
 
 
 def _coin(*facts):
@@ -41,17 +90,18 @@ def _coin(*facts):
 
 
 def sensible(asked):
-    """Judges who know the default deck, and players whose moves follow from prompt and seed.
+    """Judges who know the shipped portraits and the check, and players whose moves follow from prompt and seed.
 
     Players mix common questions with ones of their own, so that only some requests repeat.
     """
     texts = asked.texts
-    if card := _cards_by_url().get(asked.picture):
-        question = re.search(r".*\?", texts[0])[0]
-        truth = CLASSIC.facts.get(question, {}).get(card)
-        return _coin(card.name, question) if truth is None else "Yes" if truth else "No"
-    if judged := re.search(r"The secret: (.*)\n(?:.*\n)?The question: (.*)", texts[0]):
-        return _labels().get((judged[1], judged[2].casefold())) or _coin(judged[1], judged[2])
+    if asked.picture and "Guess Who board" not in texts[0]:
+        known = _known_by_url("classic").get(asked.picture) or _known_by_url("crowds").get(asked.picture)
+        if known:
+            question = re.search(r".*\?", texts[0])[0]
+            return known_answer(*known, question) or _coin(known[1].name, question)
+    if judged := read_prompt(texts[0]):
+        return _verdict(*judged)
     draw = random.Random(repr((asked.model, asked.body.get("seed"), texts)))
     if asked.picture:
         fresh = [question for question in CLASSIC.facts if question not in texts[0]]

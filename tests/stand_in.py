@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import msgspec
 from aiohttp import web
 
-WORDS = [space + w for w in ("Yes", "No", "Maybe", "Invalid", "End") for space in ("", " ")]
+from bench.judging.questions import KINDS
+
+WORDS = [space + word for word in ("Yes", "No", "Maybe", *KINDS) for space in ("", " ")]
 
 
 @dataclass
