@@ -103,3 +103,32 @@ def test_a_verdict_starts_with_any_token_that_settles_one_word():
     assert first_tokens(["Yes", "Invalid"], tokens.get) == {1: "Yes", 2: "Yes", 3: "Invalid"}
     with pytest.raises(UserError, match="apart"):
         first_tokens(["No", "Not"], lambda text: (5, "No"))
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("Yes they do.", "Yes"),
+        ("No he does not", "No"),
+        ("**Yes**", "Yes"),
+        ("YES", "Yes"),
+        ("yes", "Yes"),
+        ("<|begin_of_box|>Yes<|end_of_box|>", "Yes"),
+        ("\\boxed{No}", "No"),
+        ("No idea", None),
+        ("No theory fits", None),
+        ("Yes/No", None),
+        ("Yes or no", None),
+    ],
+)
+def test_a_verdict_that_opens_in_another_way_is_read_from_text(text, word):
+    model = scripted("m", [text], verdict=lambda _: None)
+    assert ask(model, Choose("q", ("Yes", "No")))[0].word == word
+
+
+def test_a_plain_verdict_is_one_request():
+    model = scripted("m", ["No"], verdict="Yes")
+    assert (ask(model, Choose("q", ("Yes", "No")))[0].word, len(model.engine.requests)) == (
+        "Yes",
+        1,
+    )
