@@ -17,7 +17,8 @@ _NEW_SENTENCE = re.compile(r"\.\s|[!?;。।]")
 _LISTS = (",", ";", "/", "|", "、")
 _MOST_BREAKS_IN_A_NAME = 8
 _LISTED_WORDS = 2  # after a comma, more words than these explain a guess
-_SHORT_WORDS, _SHORT_LETTERS = 5, 14
+_SHORT_WORDS = 5
+_LETTERS_A_WORD = 3  # in a script without spaces
 _PROMPTS_THE_JUDGE = re.compile(r"(?<![a-z])(?:end|bingo)(?![a-z])")
 
 
@@ -27,7 +28,7 @@ def card_guessed(move: Move, names: Names, language: Language) -> Card | None:
         for start, end in reversed(_breaks(text, _BREAK, language)[:_MOST_BREAKS_IN_A_NAME]):
             # The mark may be the name's own, as in "Yahoo!".
             if cards := names.named(text[:end]) or names.named(text[:start]):
-                is_alone = _stands_alone(move, text[start:], language, names, cards[0])
+                is_alone = _stands_alone(move, text, start, language, names, cards[0])
                 return cards[0] if len(cards) == 1 and is_alone else None
     return None
 
@@ -36,10 +37,10 @@ def thing_guessed(move: Move, language: Language) -> str | None:
     """The one short thing that the move offers as the answer, as the player wrote it."""
     if not move.candidates:
         return None
-    written = min(move.candidates, key=len).lstrip(WRAPPING + "[({")
+    written = min(move.candidates, key=len).lstrip(WRAPPING + "[({<$")
     text = unaccented(written)
     end, _ = _breaks(text, _SURE_BREAK, language)[0]
-    name, thing = text[:end].strip(WRAPPING), as_written(written, 0, end).strip(WRAPPING + "}")
+    name, thing = text[:end].strip(WRAPPING), as_written(written, 0, end).strip(WRAPPING + "}>$")
     if move.kind == "question":
         # "Is it a bike?" and "Is it Pelé?" offer a thing, and "Is it alive?" does not.
         is_noun = language.article.match(name) or thing[:1].isupper()
@@ -51,7 +52,7 @@ def thing_guessed(move: Move, language: Language) -> str | None:
     is_answer = is_no_move(name, language) or language.confirmation.fullmatch(name)
     if is_answer or not _is_short(name, _SHORT_WORDS):
         return None
-    return thing if _stands_alone(move, text[end:], language, _no_names(language)) else None
+    return thing if _stands_alone(move, text, end, language, _no_names(language)) else None
 
 
 def _breaks(text: str, marks: re.Pattern[str], language: Language) -> list[tuple[int, int]]:
@@ -62,9 +63,10 @@ def _breaks(text: str, marks: re.Pattern[str], language: Language) -> list[tuple
 
 
 def _stands_alone(
-    move: Move, tail: str, language: Language, names: Names, card: Card | None = None
+    move: Move, text: str, end: int, language: Language, names: Names, card: Card | None = None
 ) -> bool:
-    """Whether the words after a name leave it as the one thing guessed."""
+    """Whether the words after the name `text[:end]` leave it as the one thing guessed."""
+    tail = text[end:]
     if closing := language.after_name.match(tail):
         tail = tail[closing.end() :]
     if move.kind == "question" and not _adds_nothing(tail, language):
@@ -77,7 +79,13 @@ def _stands_alone(
         cards = names.mentioned(other) if hedge else names.named(other)
         if set(cards) - {card}:
             return False
-        if (hedge or is_listed) and not cards and _could_be_a_name(other, language, bool(hedge)):
+        # The items of a list are alike, so "walrus, a marine mammal" is not one.
+        is_gloss = language.article.match(other) and not language.article.match(text)
+        if (
+            (hedge or (is_listed and not is_gloss))
+            and not cards
+            and _could_be_a_name(other, language, bool(hedge))
+        ):
             return False
     return True
 
@@ -111,11 +119,7 @@ def _could_be_a_name(clause: str, language: Language, is_hedged: bool) -> bool:
 def _is_short(name: str, most_words: int) -> bool:
     said = words(name)
     is_unspaced = len(said) == len("".join(said)) and not name.isascii()
-    return (
-        0
-        < len(said)
-        <= (most_words * _SHORT_LETTERS // _SHORT_WORDS if is_unspaced else most_words)
-    )
+    return 0 < len(said) <= most_words * (_LETTERS_A_WORD if is_unspaced else 1)
 
 
 @lru_cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, takewhile
 
-from bench.decks.names import as_written, loose, unaccented
+from bench.decks.names import as_written, loose, unaccented, words
 from bench.games.naming import WRAPPING
 from bench.languages.language import ENGLISH, Language, load_language
 from bench.records import MoveKind
@@ -14,9 +14,8 @@ QUESTION_MARKS = ("?", "？")
 MAX_MOVE_LENGTH = 600  # anything longer is neither a question nor a guess, and no judge sees it
 
 # No stop after an initial or a title ends a sentence, so "Dr. Dre" and "U.S. city" stay whole.
-FULL_STOP = (
-    r"(?i:(?<=[a-zà-ÿığş\d)\"”])(?<!\b[a-z])(?<!\b(?:dr|mr|ms|st|mt|jr|sr|vs))(?<!\bmrs))\.(?!\w)"
-)
+_TITLES = r"(?<!\b(?:dr|mr|ms|st|mt|jr|sr|vs))(?<!\bmrs)"
+FULL_STOP = rf"(?i:(?:(?<=[a-zà-ÿığş]{{2}}){_TITLES}|(?<=[\d)\"”]))\.(?!\w))"
 _SENTENCE_END = re.compile(rf"(?:{FULL_STOP}|!(?!\s?[a-z])|[。！।])[\"”»]?+\s*+(?![?？])")
 _LINE_END = re.compile(r"\n|(?<=[?？])")
 _PAUSE = re.compile(r"[.!:。！।：]\s*+[\"“«「']?|\s-\s|[—–]")
@@ -49,8 +48,8 @@ def read_move(said: str, language: Language, cut_off: bool = False, last: bool =
         may_be_unlabelled = not last or (number == len(lines) - 1 and not cut_off)
         if move := _plain_move(lines, number, language, may_be_unlabelled):
             return move
-    if cut_off and last:
-        return Move("cut_off", said)
+    if last:  # only its end holds a move, which may be followed by an "Am I right?"
+        order = order[: 0 if cut_off else 2 if said.rstrip().endswith(QUESTION_MARKS) else 1]
     if move := _declared_guess(lines, order, language):
         return move
     if cut_off:
@@ -59,7 +58,7 @@ def read_move(said: str, language: Language, cut_off: bool = False, last: bool =
     text = " ".join(final)
     if language.give_up.search(unaccented(text)):
         return Move("give_up", text)
-    if text.endswith(QUESTION_MARKS):  # "It is alive. Is that right?"
+    if text.endswith(QUESTION_MARKS) and words(text)[1:]:  # "It is alive. Is that right?"
         return _move("question", text, language)
     for sentence in (each.strip() for line in final for each in _sentences(line)):
         if _asks(sentence, language):
@@ -107,18 +106,19 @@ def _plain_move(
     guess_label = language.guess_label.match(line)
     label = guess_label or language.question_label.match(line)
     rest = line[label.end() :] if label else line
-    is_asked = rest.endswith(QUESTION_MARKS)
+    is_empty = not rest.strip(WRAPPING + "？")
+    is_asked = rest.endswith(QUESTION_MARKS) and not is_empty
     if len(line) > MAX_MOVE_LENGTH:
         return Move("not_a_question", line) if label or (is_asked and may_be_unlabelled) else None
     opening = _sentences(rest)[0].strip()
-    is_blank = not rest.strip(WRAPPING) or is_no_move(opening, language)
+    is_blank = is_empty or is_no_move(opening, language)
     if is_asked:
         question = _question_alone(rest, language)
-        is_move = (label or may_be_unlabelled) and not _seeks_confirmation(question, language)
+        is_move = bool(label or may_be_unlabelled) and not _seeks_confirmation(question, language)
     else:
         question = opening
         is_clear = _asks(question, language) or number == len(lines) - 1
-        is_move = label and is_clear and not (guess_label or is_blank)
+        is_move = bool(label) and is_clear and not (guess_label or is_blank)
     # "Let me guess: is it an animal?" has a guess's label, and asks.
     only_asks = len(_sentences(rest.removesuffix(question))) == 1 and _asks(question, language)
     if guess_label and not is_blank and not (is_move and only_asks):
@@ -199,7 +199,7 @@ def _inside_forms(text: str, language: Language) -> list[str]:
     bare = unaccented(text).rstrip(' ?.!。।"”')
     forms = (form.fullmatch(bare) for form in language.guesses)
     names = [as_written(text, *found.span(1)) for found in forms if found]
-    openings = (language.lead_in, language.declaration, language.guess_label)
+    openings = (_BULLET, language.lead_in, language.declaration, language.guess_label)
     return [*names, *(_after(opening, text) for opening in openings)]
 
 

@@ -28,10 +28,14 @@ class Names:
             for one, many in language.plurals
             if word.endswith(one)
         }
-        folds = ((self._exact, unaccented), (self._loose, loose), (self._stemmed, self._stem))
         for card in cards:
-            for index, fold in folds:
-                for key in set(map(fold, card.names(language.name))) - {""}:
+            for index, folds in (
+                (self._exact, [unaccented]),
+                (self._loose, [loose]),
+                (self._stemmed, [loose, self._stem]),
+            ):
+                keys = {fold(name) for fold in folds for name in card.names(language.name)}
+                for key in keys - {""}:
                     index[key].append(card)
         self._exact |= {unaccented(card.name): [card] for card in cards}  # a name beats an alias
         self._starts = {key[:end] for key in self._stemmed for end in range(1, len(key) + 1)}
@@ -69,12 +73,7 @@ class Names:
         return frozenset(found)
 
     def _stems(self, text: str) -> list[str]:
-        said = (word.translate(_LOOKALIKES) if _is_mixed(word) else word for word in words(text))
-        return [self._singular.get(word, word) for word in said]
+        return [self._singular.get(word, word).translate(_LOOKALIKES) for word in words(text)]
 
     def _stem(self, text: str) -> str:
         return "".join(self._stems(text))
-
-
-def _is_mixed(word: str) -> bool:
-    return not word.isascii() and any(letter.isascii() for letter in word)

@@ -1,6 +1,7 @@
 """A language from a file of the user's own, or from a manifest."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -82,7 +83,9 @@ class _Timed:
 
     def _call(self, method: Any, *arguments: object) -> Any:
         try:
-            return method(*arguments, timeout=_SECONDS_TO_MATCH)
+            found = method(*arguments, timeout=_SECONDS_TO_MATCH)
+            # An iterator would run out of time outside this block.
+            return list(found) if isinstance(found, Iterator) else found
         except TimeoutError:
             raise UserError(
                 f"A pattern of the language {self._language} takes over {_SECONDS_TO_MATCH} s on "

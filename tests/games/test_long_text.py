@@ -15,6 +15,7 @@ from bench.decks.names import exact, words
 from bench.games import moves
 from bench.games.catalogue import GAMES
 from bench.games.dialogue import guided_pattern
+from bench.games.guesses import card_guessed, thing_guessed
 from bench.games.naming import Names
 from bench.inference.dispatch.requests import Said
 from bench.judging.questions import tidy
@@ -187,6 +188,17 @@ def test_moves_names_and_questions_are_read_in_linear_time(fragment):
     for read in (lambda text: moves.read_move(text, english), names.named, names.mentioned, tidy):
         with cpu_ceiling(5):
             read(text)
+
+
+@pytest.mark.parametrize("fragment", ["a, ", "apple. ", "Guess: ", "so, ", "it is ", "(", "Is a? "])
+@pytest.mark.parametrize("head", ["Guess: apple", "I think it is ", "Is it "])
+def test_guesses_are_found_in_linear_time(head, fragment):
+    english = load_language("english")
+    for length, last in ((590, False), (LENGTH, False), (LENGTH, True)):
+        with cpu_ceiling(3):
+            move = moves.read_move(pump(head, fragment, "?", length), english, last=last)
+            card_guessed(move, Names(DECK.cards, english), english)
+            thing_guessed(move, english)
 
 
 def test_every_character_that_normalises_to_a_mark_is_cut_to_a_short_run():
