@@ -9,7 +9,7 @@ from bench.decks.deck import Deck
 from bench.decks.loading import load_deck
 from bench.errors import UserError, unknown
 from bench.files import read_text, read_toml
-from bench.games.baselines import BASELINES
+from bench.games.baselines import BASELINES, SCRIPT
 from bench.games.catalogue import GAMES
 from bench.games.game import Game
 from bench.games.outside import find_game
@@ -69,6 +69,7 @@ def resolve(
         languages=registry.own_languages,
     )
     setup = set_up(manifest, registry.decks, registry.games)
+    _refuse_idle_script(setup, is_named=SCRIPT in flags.models)
     for table in setup.tables:
         if table.changed_prompts or setup.games[table.game].code:
             try_prompts(setup.games[table.game], table, next(setup.rounds(table)))
@@ -216,6 +217,18 @@ def _changes(
     }
     data = read_toml(Path(file).expanduser()) if file else kept
     return read_changes(data, file or "The run's prompts", registry.games, language_of)
+
+
+def _refuse_idle_script(setup: Setup, is_named: bool) -> None:
+    """It sits out the tables that it cannot play, unless that leaves it or a table with nothing."""
+    is_idle = is_named and not any(SCRIPT in setup.models_at(table) for table in setup.tables)
+    for table in setup.tables:
+        if is_idle or not setup.models_at(table):
+            bare = "the deck has no traits with questions"
+            raise UserError(
+                f"{SCRIPT} cannot play {table.game} on {table.deck.name}, since "
+                f"{bare if table.rules.listed else 'the game lists no cards'}. Name another player."
+            )
 
 
 def _refuse_idle_prompts(setup: Setup, file: str) -> None:

@@ -5,7 +5,7 @@ from PIL import Image, ImageEnhance
 
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import load_deck
-from bench.making.checking import equal_traits, look_alikes, problems, questions_needed
+from bench.making.checking import equal_traits, even_score, look_alikes, problems, questions_needed
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,21 @@ def test_a_shrunk_darker_copy_is_the_only_look_alike(classic, tmp_path):
     copy = Image.open(classic.cards[3].image).convert("RGB").resize((200, 200))
     ImageEnhance.Brightness(copy).enhance(0.8).save(tmp_path / "copy.jpg", quality=40)
     twin = Card("Twin", tmp_path / "copy.jpg")
-    assert look_alikes([*classic.cards, twin]) == [(classic.cards[3], twin)]
+    assert look_alikes(replace(classic, cards=(*classic.cards, twin))) == [(classic.cards[3], twin)]
+    mislabelled = replace(twin, traits={"glasses": not classic.cards[3].traits["glasses"]})
+    assert look_alikes(replace(classic, cards=(*classic.cards, mislabelled)))
+
+
+def test_twins_are_no_problem_on_different_boards(classic):
+    cards = [replace(c, name=c.name + b * 2, board=b) for b in "ab" for c in classic.cards]
+    deck = replace(classic, cards=tuple(cards))
+    assert look_alikes(deck) == equal_traits(deck) == []
+
+
+def test_even_questions_score_nothing_for_cards_that_they_cannot_tell_apart():
+    # Par is 3 with the guess. Cards 0 and 1 take a question or two, and the others are twins.
+    deck = deck_of([{"n": n} for n in "0122"], {"n": "Is it {}?"})
+    assert even_score(deck) == 0.5
 
 
 def test_cards_with_equal_traits_are_named(classic):
