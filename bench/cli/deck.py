@@ -7,6 +7,8 @@ from typer import Argument, Option, Typer
 
 app = Typer(help="List, check and make decks.", no_args_is_help=True)
 
+_BOARDS = 10
+
 DeckName = Annotated[
     str, Argument(metavar="DECK", help="A shipped deck's name, a deck's folder, or a plain list.")
 ]
@@ -48,7 +50,7 @@ def check(
     ] = None,
     engine: EngineName = None,
 ) -> None:
-    """Look for look-alike pictures, cards with equal traits, and uneven splits."""
+    """Look for look-alike pictures, equal traits and uneven splits, and score a fixed list."""
     from bench.decks.loading import load_deck, refuse_namesake
     from bench.making.showing import show_check
 
@@ -68,7 +70,14 @@ def check(
 @app.command()
 def portraits(
     out: Out,
-    cards: Cards = 24,
+    cards: Annotated[int, Option(metavar="N", help="How many cards on each board.")] = 24,
+    boards: Annotated[
+        int | None,
+        Option(metavar="N", help=f"Each is split by other traits. By default, {_BOARDS}."),
+    ] = None,
+    simple: Annotated[
+        bool, Option("--simple", help="One board with fewer traits, as in the deck `classic`.")
+    ] = False,
     seed: Seed = 0,
     drawn: Annotated[
         bool, Option("--drawn", help="Draw cartoons in seconds, with no model and no GPU.")
@@ -98,13 +107,17 @@ def portraits(
     from bench.errors import UserError, require_extra
     from bench.making.showing import announce
 
+    if simple and boards is not None:
+        raise UserError("--simple makes one board. Leave out --simple or --boards.")
+    if not simple and boards is None:
+        boards = _BOARDS
     if drawn:
         require_extra("drawn", "dicebear", "dicebear_styles", "resvg_py")
         from bench.making.portraits.drawn import drawn_deck
 
         if theme or model or image_model or judge:
             raise UserError("--drawn takes no --theme, --model, --image-model or --judge.")
-        announce(drawn_deck(out, cards, seed), out)
+        announce(drawn_deck(out, boards, cards, seed), out)
         return
     require_extra("flux", "diffusers", "sentencepiece")
     from bench.making.portraits.diffusion import ImageSettings
@@ -121,16 +134,18 @@ def portraits(
         redraws=redraws,
         image_settings=ImageSettings(width, steps, guidance),
         engine=engine,
+        boards=boards,
     )
     announce(generated_deck(out, options), out)
 
 
 @app.command("import")
 def import_(
-    folder: Annotated[Path, Argument(help="8 to 96 pictures, each named after its card.")],
+    folder: Annotated[Path, Argument(help="Pictures named after their cards: 8 to 96 a board.")],
     out: Out,
     traits: Annotated[
-        Path | None, Option(metavar="CSV", help="A `name` column, and a column for each trait.")
+        Path | None,
+        Option(metavar="CSV", help="A `name` column, any `board`, and one for each trait."),
     ] = None,
 ) -> None:
     """Make a Guess Who deck from your own pictures."""

@@ -15,7 +15,6 @@ from bench.decks.loading import load_deck, write_deck
 from bench.decks.names import loose
 from bench.errors import Failure, UserError
 
-CONTACT_SHEET = "contact-sheet.jpg"
 _DRAFTS = ".unfinished"
 
 
@@ -47,17 +46,26 @@ def drafts_in(out: Path) -> Iterator[Path]:
                 out.rmdir()  # succeeds only if nothing was made
 
 
+def contact_sheets(deck: Deck) -> list[str]:
+    """A file's name for each board."""
+    if len(deck.boards) == 1:
+        return ["contact-sheet.jpg"]
+    return [f"contact-sheet-{number:02}.jpg" for number in range(1, len(deck.boards) + 1)]
+
+
 def save_deck(deck: Deck, out: Path) -> Deck:
     """Write the deck with its pictures, and return it as a game would load it."""
-    cards = []
+    cards, digits = [], max(2, len(str(len(deck.cards))))
     for number, card in enumerate(deck.cards, 1):
         if card.image:
-            image = out / f"{number:02}-{loose(card.name)[:40]}{card.image.suffix}"
+            image = out / f"{number:0{digits}}-{loose(card.name)[:40]}{card.image.suffix}"
             card = replace(card, image=shutil.copyfile(card.image, image))
         cards.append(card)
+    deck = replace(deck, cards=tuple(cards), provenance=_for_toml(deck.provenance))
     if deck.has_images:
-        (out / CONTACT_SHEET).write_bytes(contact_sheet(cards))
-    write_deck(replace(deck, cards=tuple(cards), provenance=_for_toml(deck.provenance)), out)
+        for name, board in zip(contact_sheets(deck), deck.boards.values(), strict=True):
+            (out / name).write_bytes(contact_sheet(board))
+    write_deck(deck, out)
     return load_deck(out)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.decks.board import BOARD_LIMITS, BOARD_SIZES
 from bench.decks.columns import cards_from_csv
 from bench.decks.deck import Card, Deck
-from bench.decks.loading import check_names
+from bench.decks.loading import check_boards, check_names
 from bench.decks.names import unaccented
 from bench.decks.pictures import check_picture, jpeg, read_picture
 from bench.errors import UserError
@@ -26,17 +26,22 @@ _READERS = 4  # each may hold a decoded picture of several hundred megabytes
 def imported_deck(folder: Path, out: Path, traits: Path | None = None) -> Deck:
     pictures = _pictures(folder, traits)
     cards = [Card(_name(picture.name), picture) for picture in pictures]
+    if len(cards) < BOARD_SIZES[0] or not traits:
+        _check_size(cards, folder)
     check_names([(path.name, _name(path.name)) for path in pictures], folder)
     for picture in pictures:
         check_picture(picture)
     if traits:
         cards = _with_traits(cards, traits)
+        check_boards(cards, traits)
+        _check_size(cards, folder)
     questions = trait_questions(cards, traits) if traits else {}
     with drafts_in(out) as drafts, ThreadPoolExecutor(_READERS) as readers:
         # Only pixels are copied: a photo's EXIF can say where and when it was taken.
-        for number, shrunk in enumerate(list(readers.map(read_picture, pictures))):
+        shrunk = readers.map(lambda picture: jpeg(read_picture(picture)), pictures)
+        for number, data in enumerate(list(shrunk)):
             copy = drafts / f"{number}.jpg"
-            copy.write_bytes(jpeg(shrunk))
+            copy.write_bytes(data)
             cards[number] = replace(cards[number], image=copy)
         provenance = {"command": "deck import"}
         deck = Deck(out.name, "portraits", tuple(cards), questions=questions, provenance=provenance)
@@ -56,16 +61,22 @@ def _pictures(folder: Path, traits: Path | None) -> list[Path]:
             pictures.append(file)
         elif not traits or file.resolve() != traits.resolve():
             others.append(file.name)
-    if len(pictures) not in BOARD_SIZES:
-        raise UserError(
-            f"{BOARD_LIMITS}, and {folder} has "
-            f"{len(pictures):,} pictures. Folders inside it are not searched."
-        )
     if others:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         hint = " Give a CSV with --traits." if any(n.endswith(".csv") for n in others) else ""
         warn(f"Not pictures, so left out: {', '.join(others[:5])}{more}.{hint}")
     return pictures
+
+
+def _check_size(cards: Sequence[Card], folder: Path) -> None:
+    boards = len({card.board for card in cards})
+    if boards > 1 and len(cards) // boards not in BOARD_SIZES:
+        raise UserError(f"{BOARD_LIMITS}, and each of these has {len(cards) // boards:,}.")
+    if boards <= 1 and len(cards) not in BOARD_SIZES:
+        remedy = "Folders inside it are not searched."
+        if len(cards) > BOARD_SIZES[-1]:
+            remedy = "A `board` column in --traits divides them among several."
+        raise UserError(f"{BOARD_LIMITS}, and {folder} has {len(cards):,} pictures. {remedy}")
 
 
 def _name(file_name: str) -> str:

@@ -1,13 +1,22 @@
 """Decks, and what their checks found, in the terminal."""
 
 import shlex
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from bench.decks.board import BOARD_SIZES
 from bench.decks.deck import Card, Deck
 from bench.decks.loading import load_deck, shipped_decks
-from bench.making.checking import equal_traits, problems, questions_needed
-from bench.making.folder import CONTACT_SHEET
+from bench.games.baselines import SCRIPT
+from bench.making.checking import (
+    equal_traits,
+    even_score,
+    fixed_list_of,
+    problems,
+    questions_needed,
+    takes_a_list,
+)
+from bench.making.folder import contact_sheets
 from bench.records import Audit
 from bench.report.audit import print_disputes
 from bench.report.layout import print_line, print_paragraph, print_rows
@@ -16,16 +25,19 @@ from bench.terminal import tell, warn
 
 def list_decks() -> None:
     decks = map(load_deck, shipped_decks())
-    rows = [(deck.name, deck.kind, len(deck.cards), deck.title) for deck in decks]
-    print_rows(("deck", "kind", "cards", "title"), rows)
+    rows = [(deck.name, deck.kind, len(deck.cards), len(deck.boards), deck.title) for deck in decks]
+    print_rows(("deck", "kind", "cards", "boards", "title"), rows)
 
 
 def show_deck(deck: Deck) -> None:
     _heading(deck)
     if deck.credit:
         print_line(deck.credit)
-    rows = [(c.name, _traits(c), _aliases(c), c.description, c.source) for c in deck.cards]
-    print_rows(("card", "traits", "aliases", "description", "source"), rows)
+    for board, cards in deck.boards.items():
+        if len(deck.boards) > 1:
+            print_line(f"Board {board}")
+        rows = [(c.name, _traits(c), _aliases(c), c.description, c.source) for c in cards]
+        print_rows(("card", "traits", "aliases", "description", "source"), rows)
     _splits(deck)
     for paragraph in deck.knowledge.splitlines():
         print_paragraph(paragraph)
@@ -40,8 +52,9 @@ def show_check(deck: Deck, audit: Audit | None = None) -> None:
         print_line(f"Background text: {'yes' if deck.knowledge else 'none'}.")
     elif not any(deck.facts.values()):
         print_line("No traits are known, so judges are checked on the default deck.")
-    elif len(deck.cards) <= BOARD_SIZES[-1] and not equal_traits(deck):
+    elif deck.board_size <= BOARD_SIZES[-1] and not equal_traits(deck):
         print_line(f"The most even questions find any card in {questions_needed(deck)} or fewer.")
+    _scores(deck)
     found = problems(deck)
     if audit and (disputed := print_disputes(audit)):
         remedy = "Look at those cards: either the deck or the judges are wrong."
@@ -57,7 +70,10 @@ def announce(deck: Deck, folder: Path) -> None:
     for problem in problems(deck):
         warn(problem)
     _splits(deck)
-    look = f"Look at {folder / CONTACT_SHEET}" if deck.has_images else "Read them with `deck show`"
+    _scores(deck)
+    first, *more = contact_sheets(deck)
+    sheets = f"{folder / first}{f' to {more[-1]}' if more else ''}"
+    look = f"Look at {sheets}" if deck.has_images else "Read them with `deck show`"
     tell(f"Wrote {len(deck.cards)} cards to {folder}. {look}, then play:")
     # A bare name could be taken for a shipped deck's, or for an option.
     path = str(folder) if folder.is_absolute() else f"./{folder}"
@@ -67,7 +83,12 @@ def announce(deck: Deck, folder: Path) -> None:
 
 def _heading(deck: Deck) -> None:
     title = f" ({deck.title})" if deck.title else ""
-    print_line(f"{deck.name}{title}: {len(deck.cards):,} cards, {deck.kind}")
+    print_line(f"{deck.name}{title}: {_size(deck)} cards, {deck.kind}")
+
+
+def _size(deck: Deck) -> str:
+    boards = f"{len(deck.boards):,} boards of " if len(deck.boards) > 1 else ""
+    return f"{boards}{deck.board_size:,}"
 
 
 def _splits(deck: Deck) -> None:
@@ -75,7 +96,32 @@ def _splits(deck: Deck) -> None:
         (question, (yes := sum(known.values())), len(known) - yes, len(deck.cards) - len(known))
         for question, known in deck.facts.items()
     ]
-    print_rows(("question", "yes", "no", "unknown"), rows)
+    if len(deck.boards) == 1:
+        print_rows(("question", "yes", "no", "unknown"), rows)
+        return
+    split = [", ".join(_boards_split_by(known, deck)) or "none" for known in deck.facts.values()]
+    print_rows(
+        ("question", "yes", "no", "unknown", "splits boards"),
+        [(*row, boards) for row, boards in zip(rows, split, strict=True)],
+    )
+
+
+def _boards_split_by(known: Mapping[Card, bool], deck: Deck) -> Iterator[str]:
+    """Those on which either answer rules out a quarter of the cards, or more."""
+    for board, cards in deck.boards.items():
+        answers = [known.get(card) for card in cards]
+        if 4 * min(answers.count(True), answers.count(False)) >= len(cards):
+            yield board
+
+
+def _scores(deck: Deck) -> None:
+    if takes_a_list(deck):
+        questions, score = fixed_list_of(deck)
+        print_line(
+            f"With perfect eyes, the most even question at each turn scores {even_score(deck):.3f}."
+        )
+        print_line(f"The best fixed list, which {SCRIPT} plays, scores {score:.3f}:")
+        print_paragraph(" ".join(questions) or "It guesses at once.")
 
 
 def _traits(card: Card) -> str:

@@ -123,3 +123,18 @@ def test_a_column_gets_a_sensible_question(photos, header, cells, question):
 def test_a_table_that_could_be_misread_is_refused(photos, table, message):
     with pytest.raises(UserError, match=message):
         imported(photos, table)
+
+
+def test_a_board_column_divides_more_pictures_than_one_board_takes(tmp_path):
+    (folder := tmp_path / "many").mkdir()
+    for n in range(100):
+        Image.new("RGB", (8, 8), (n, 0, 0)).save(folder / f"card {n}.png")
+    table = tmp_path / "boards.csv"
+    with pytest.raises(UserError, match=r"100 pictures\. A `board` column"):
+        imported_deck(folder, tmp_path / "deck")
+    table.write_text("name,board\n" + "".join(f"card {n},{n % 20}\n" for n in range(100)))
+    with pytest.raises(UserError, match="each of these has 5"):
+        imported_deck(folder, tmp_path / "deck", table)
+    table.write_text("name,board\n" + "".join(f"card {n},{n % 2}\n" for n in range(100)))
+    deck = imported_deck(folder, tmp_path / "deck", table)
+    assert (list(deck.boards), deck.board_size, deck.questions) == (["0", "1"], 50, {})

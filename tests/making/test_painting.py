@@ -16,6 +16,7 @@ from bench.inference.fleet import open_models
 from bench.making.portraits import generated as painted
 from bench.making.portraits import image_model
 from bench.making.portraits.characters import Character
+from bench.making.portraits.crowds import plan_crowds
 from bench.making.portraits.diffusion import GB, ImageSettings, choose_offload, paint, settings
 from bench.making.portraits.generated import PortraitOptions, generated_deck
 from bench.making.portraits.image_model import FLUX, check_fit, find_image_model, loaded
@@ -153,6 +154,24 @@ def order(flux, server):
     return PortraitOptions(
         8, 0, "", WRITER, str(flux), judges, 1, ImageSettings(64), "transformers"
     )
+
+
+def test_a_deck_of_boards_is_painted_checked_and_redrawn(order, server, tmp_path, monkeypatch):
+    plan, checked = plan_crowds(2, 8, 0), []
+
+    async def doubt_the_first_card_once(judges, deck, cards):
+        checked.append([card.name for card in cards])
+        return [
+            frozenset({"flower"} if n == 0 and len(cards) > 1 else ()) for n in range(len(cards))
+        ]
+
+    monkeypatch.setattr(painted, "unconfirmed_traits", doubt_the_first_card_once)
+    deck = generated_deck(tmp_path / "deck", replace(order, boards=2, model=server.model("model")))
+    names = [person.name for person in plan.people]
+    assert checked == [names, names[:1]] and deck.questions == plan.questions
+    for card, person in zip(deck.cards, plan.people, strict=True):
+        assert (card.name, card.board) == (person.name, person.board)
+        assert card.traits == {trait: person.traits[trait] for trait in plan.questions}
 
 
 @pytest.mark.real

@@ -19,6 +19,11 @@ _TRAIT_WORDS = re.compile(
     r"|hats?|caps?|helmets?)\b",
     re.IGNORECASE,
 )
+_CROWD_TRAIT_WORDS = re.compile(
+    r"\b(?:head(?:phones|sets?)|(?:bow ?)?ties?|flowers?|\w*shirts?|cloth\w+|wear\w*|dressed"
+    r"|background|backdrop|behind)\b",
+    re.IGNORECASE,
+)
 
 
 class WrittenCharacter(BaseModel):
@@ -34,8 +39,14 @@ class Character:
 
 
 async def write_characters(writer: Model, people: Sequence[Person], theme: str) -> list[Character]:
-    """One for each person. A written name that is unfit or taken gives way to the planned one."""
-    prompts = [prompt("portraits/person.jinja", person=person, theme=theme) for person in people]
+    """One for each person. A written name that is unfit or taken gives way to the planned one.
+
+    So does any name in a crowd: it would tell a player who can have a beard.
+    """
+    prompts = [
+        prompt(f"portraits/{'crowd_' if each.board else ''}person.jinja", person=each, theme=theme)
+        for each in people
+    ]
     replies = await write_all(
         "Writing characters",
         [
@@ -50,11 +61,12 @@ async def write_characters(writer: Model, people: Sequence[Person], theme: str) 
     for person, reply in zip(people, replies, strict=True):
         written = reply or WrittenCharacter(name="", description="")
         name = written.name.strip().partition(" ")[0].capitalize()
-        if not (name.isalpha() and 3 <= len(name) <= 12) or loose(name) in taken:
+        if person.board or not (name.isalpha() and 3 <= len(name) <= 12) or loose(name) in taken:
             name = person.name
         taken.add(loose(name))
         clauses = re.split(r"(?<=[.,;])\s", written.description)
-        description = " ".join(clause for clause in clauses if not _TRAIT_WORDS.search(clause))
+        barred = (_TRAIT_WORDS, _CROWD_TRAIT_WORDS) if person.board else (_TRAIT_WORDS,)
+        description = " ".join(c for c in clauses if not any(words.search(c) for words in barred))
         text = prompt(
             "portraits/portrait.jinja", person=person, theme=theme, description=description
         )

@@ -17,9 +17,10 @@ from bench.inference.fleet import open_models
 from bench.judging.audit import audit_judges, check_questions, refuse_weak_judges
 from bench.making.folder import drafts_in, save_deck
 from bench.making.portraits.characters import Character, write_characters
+from bench.making.portraits.crowds import plan_deck
 from bench.making.portraits.diffusion import ImageSettings, free_gpu_memory, paint
 from bench.making.portraits.image_model import ImageModel, find_image_model, loaded
-from bench.making.portraits.plan import Person, plan_people, questions_for
+from bench.making.portraits.plan import Person
 from bench.making.portraits.redrawing import best_attempts, unconfirmed_traits
 from bench.progress import progress
 from bench.terminal import warn
@@ -38,27 +39,28 @@ class PortraitOptions:
     redraws: int
     image_settings: ImageSettings
     engine: str | None = None
+    boards: int | None = None  # None for the simple plan
 
 
 def generated_deck(out: Path, options: PortraitOptions) -> Deck:
-    people = plan_people(options.cards, options.seed)
+    plan = plan_deck(options.boards, options.cards, options.seed)
     if len(options.theme) > MAX_THEME_LENGTH:
         raise UserError(f"--theme has at most {MAX_THEME_LENGTH} characters.")
     with drafts_in(out) as drafts:
         image_model = find_image_model(options.image_model, free_gpu_memory())
         judges = wait_for(_identify_judges(options))
-        writer, characters = wait_for(_characters(options, people, drafts))
-        questions = questions_for(people)
+        writer, characters = wait_for(_characters(options, plan.people, drafts))
         attempts = best_attempts(
             characters,
-            questions,
+            plan.questions,
             options.redraws,
             draw=partial(_draw, image_model, options.image_settings, drafts),
             check=lambda deck, cards: wait_for(_check(options, deck, cards)),
         )
         if lost := sum(len(attempt.unconfirmed) for attempt in attempts):
             warn(f"Traits that stayed unconfirmed, and so are not recorded: {lost}.")
-        cards = tuple(sorted((each.confirmed_card for each in attempts), key=lambda c: c.name))
+        confirmed = (each.confirmed_card for each in attempts)
+        cards = tuple(sorted(confirmed, key=lambda card: (int(card.board or 0), card.name)))
         history = {
             each.card.name: {"prompt": each.character.prompt, "seed": each.seed}
             | {"unconfirmed": sorted(each.unconfirmed)}
@@ -71,7 +73,7 @@ def generated_deck(out: Path, options: PortraitOptions) -> Deck:
             cards=cards,
             title=options.theme or "Generated portraits",
             credit=f"Painted by {image_model.identity['source']}. The traits are model-labelled.",
-            questions={trait: text for trait, text in questions.items() if trait in known},
+            questions={trait: text for trait, text in plan.questions.items() if trait in known},
             provenance={
                 "command": "deck portraits",
                 "seed": options.seed,

@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.decks.board import BOARD_LIMITS, BOARD_SIZES
@@ -20,15 +20,24 @@ QUESTIONS = {
     "long_hair": "Does this person have long hair?",
     "hat_colour": "Is this person wearing a {} hat?",
 }
+# On a crowd's cards a hat leaves the hair in sight, so every card has an answer to each of these.
+CROWD_QUESTIONS = {
+    **{trait: question for trait, question in QUESTIONS.items() if trait != "hat_colour"},
+    "headphones": "Is this person wearing headphones?",
+    "bow_tie": "Is this person wearing a bow tie?",
+    "flower": "Is this person wearing a flower?",
+    "shirt": "Is this person's shirt {}?",
+    "background": "Is the background {}?",
+}
 SKINS = ("pale", "light", "olive", "brown", "dark brown")
 SHIRTS = ("blue", "green", "red", "purple", "yellow", "grey")
 _HAT_COLOURS = ("blue", "green", "red", "purple")
-_HAIR_COLOURS = ("black", "blond", "red", "grey")
+HAIR_COLOURS = ("black", "blond", "red", "grey")
 
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """What tells a card from every other. A hat hides the hair."""
+    """What tells a card from every other. None is hidden, as hair may be by a hat, or unplanned."""
 
     glasses: bool
     beard: bool
@@ -36,6 +45,10 @@ class Look:
     hat_colour: str | None = None
     hair: str | None = None
     long_hair: bool | None = None
+    headphones: bool | None = None
+    bow_tie: bool | None = None
+    flower: bool | None = None
+    background: str | None = None
 
     @property
     def face(self) -> tuple[bool, bool, bool]:
@@ -52,7 +65,8 @@ class Look:
 
     @property
     def traits(self) -> dict[str, Trait]:
-        return {trait: value for trait in QUESTIONS if (value := getattr(self, trait)) is not None}
+        values = {trait: getattr(self, trait, None) for trait in QUESTIONS | CROWD_QUESTIONS}
+        return {trait: value for trait, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +78,28 @@ class Person:
     skin: str
     shirt: str
     seed: int  # for everything that the plan leaves open
+    board: str = ""
+    style: int = 0  # a seed for what a board's drawings have in common
+
+    @property
+    def traits(self) -> dict[str, Trait]:
+        return {**self.look.traits, "shirt": self.shirt}
+
+
+@dataclass(frozen=True, eq=False)
+class DeckPlan:
+    people: Sequence[Person]
+    questions: Mapping[str, str]
+
+
+def check_size(cards: int) -> None:
+    if cards not in BOARD_SIZES:
+        raise UserError(f"{BOARD_LIMITS}, not {cards:,}.")
 
 
 def plan_people(count: int, seed: int) -> list[Person]:
     """`count` people, no two of whom look the same, in the order of their names."""
-    if count not in BOARD_SIZES:
-        raise UserError(f"{BOARD_LIMITS}, not {count:,}.")
+    check_size(count)
     dice = random.Random(f"people {seed}")
     looks = _balanced_looks(count, dice)
     dice.shuffle(looks)
@@ -103,7 +133,7 @@ def _balanced_looks(count: int, dice: random.Random) -> list[Look]:
     faces = list(itertools.product(both, both, both))
     spare = [Look(*face, hat_colour=colour) for face in faces for colour in _HAT_COLOURS] + [
         Look(*face, hair=colour, long_hair=long)
-        for face, colour, long in itertools.product(faces, _HAIR_COLOURS, both)
+        for face, colour, long in itertools.product(faces, HAIR_COLOURS, both)
     ]
     dice.shuffle(spare)
     taken: Counter[object] = Counter()

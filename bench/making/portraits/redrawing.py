@@ -79,5 +79,6 @@ async def unconfirmed_traits(
 
 
 def _card(character: Character, image: Path, questions: Mapping[str, str]) -> Card:
-    planned = character.person.look.traits
-    return Card(character.name, image, traits={k: v for k, v in planned.items() if k in questions})
+    person = character.person
+    traits = {trait: value for trait, value in person.traits.items() if trait in questions}
+    return Card(character.name, image, traits=traits, board=person.board)
