@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.games.catalogue import GAMES
 from tests.commands import command
 
 UV = shutil.which("uv", path=Path(sys.executable).parent)
@@ -21,7 +22,9 @@ def test_the_installed_package_plays_from_another_folder_with_its_own_data(serve
     assert subprocess.check_output(where, text=True, **installed).strip() == str(site / "bench")
 
     models = ["--model", server.model("player"), "--judge", server.model("judge")]
-    played = command("run", "gpu", *models, "--rounds=1", "--max-turns=2", "--out=run", **installed)
+    games = [*(f"--game={name}" for name in GAMES), "--deck=classic", "--rounds=1", "--max-turns=2"]
+    played = command("run", "gpu", *models, *games, "--out=run", **installed)
     assert played.returncode == 0, played.stderr
     assert "Twenty Questions" in played.stdout and Path("run/report.html").exists()
+    assert "No problems found" in command("deck", "check", "crowds", **installed).stdout
     assert "qwen3-vl-8b" in command("run", "--model=typo", **installed).stderr

@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from bench.games.catalogue import GAMES
 from bench.runs.changed_prompts import all_prompts
 from scripts.benchmarks.measuring import measure, simulated_gpu
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_game.py"
 RUN = """
 import sys, bench
-bench.run("gpu", model=sys.argv[1], judge=sys.argv[2], out=sys.argv[3])
+games = ["guess-who", "guess-arena", "twenty-questions"]
+bench.run("gpu", game=games, deck="classic", model=sys.argv[1], judge=sys.argv[2], out=sys.argv[3])
 """
 PLAY_GAMES = """
 import sys
@@ -32,7 +34,7 @@ def scale(scratch, options):
             "bench",
             "run",
             "gpu",
-            "--game=guess-who",
+            "--deck=classic",
             f"--model={server.model('player')}",
             *judges,
         ]
@@ -71,14 +73,10 @@ def commands(scratch, options):
     labels.write_text("secret,question,answer\n" + "".join(rows))
     with simulated_gpu(scratch, "--instant") as server:
         player, judge, bench = server.model("player"), server.model("judge"), ["-m", "bench"]
-        run = [
-            *bench,
-            "run",
-            "gpu",
-            f"--model={player}",
-            f"--judge={judge}",
-            f"--out={scratch / 'run'}",
-        ]
+        suite = [*bench, "run", "gpu", f"--model={player}", f"--judge={judge}"]
+        # The stand-in's judges know the faces of this deck alone.
+        games = [*(f"--game={name}" for name in GAMES), "--deck=classic"]
+        run = [*suite, *games, f"--out={scratch / 'run'}"]
         own = [f"--game={EXAMPLE}", "--rounds=160", f"--out={scratch / 'own'}"]
         (scratch / "mine.toml").write_text(all_prompts([], []).replace("Let's play", "We play"))
         changed = [f"--prompts={scratch / 'mine.toml'}", "--system=Be brief."]
@@ -88,7 +86,7 @@ def commands(scratch, options):
             ("run, 962 games of all three kinds", 1, run),
             ("bench.run, the same", 1, ["-c", RUN, player, judge, scratch / "py"]),
             ("the finished run again", 5, run),
-            ("run, 960 games of the example game", 1, [*run[:-1], *own]),
+            ("run, 960 games of the example game", 1, [*suite, *own]),
             ("run, 962 games with changed prompts", 1, [*run[:-1], *changed]),
             ("list", 3, [*bench, "list"]),
             ("prompts", 3, [*bench, "prompts"]),
@@ -109,9 +107,9 @@ def commands(scratch, options):
                 [*bench, "deck", "import", photos, f"--out={scratch / 'a'}"],
             ),
             (
-                "deck portraits --drawn, 96 cards",
+                "deck portraits --drawn, 240 cards",
                 1,
-                [*bench, "deck", "portraits", "--drawn", "--cards=96", f"--out={scratch / 'b'}"],
+                [*bench, "deck", "portraits", "--drawn", f"--out={scratch / 'b'}"],
             ),
             ("deck check of them", 3, [*bench, "deck", "check", scratch / "b"]),
         ]:

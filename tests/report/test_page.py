@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import bench
+from bench.games.catalogue import GAMES
 from bench.records import NO, YES, CardFacts, Vote
 from bench.report.page import render_page
 from bench.runs.pooling import load_run
@@ -71,7 +72,8 @@ def standing(page):
 def test_the_report_of_a_run_that_was_played_opens_and_steps(visit, server):
     models = [server.model("player"), server.model("rival")]
     # Playwright's own event loop is running here, as a notebook's would be.
-    bench.run("gpu", model=models, judge=server.model("judge"), rounds=1, max_turns=6, out="run")
+    played = {"game": list(GAMES), "deck": "classic", "rounds": 1, "max_turns": 6}
+    bench.run("gpu", model=models, judge=server.model("judge"), out="run", **played)
     page = visit(load_run([Path("run")]))
     expect(page.locator(".card img")).to_have_count(48)
     page.locator("#viewer").scroll_into_view_if_needed()

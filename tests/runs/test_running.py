@@ -177,7 +177,9 @@ def test_gpu_suites_play_whole_passes_with_judges_from_other_families(name):
     assert len(manifest.suite.games) == 3
     for game in manifest.suite.games.values():
         families = [manifest.models[label].family for label in game.judges]
-        players = {manifest.models[label].family for label in game.models if label not in BASELINES}
+        players = {
+            manifest.models[label].family for label in game.models if label in manifest.models
+        }
         assert len(set(families)) == len(families) and not players & set(families)
         for deck in map(load_deck, game.decks):
             rounds = round_count(game, deck)
