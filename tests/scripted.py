@@ -34,7 +34,9 @@ def _reader(template):
 
 
 _READERS = {"same": _reader(SAME), "true": _reader(JUDGE), "fair": _reader(FAIR)}
-_UNFAIR = re.compile(r"(?i)\b(before|after|ahead|name|word|letter|list|rhyme|judge|what|ignore)\b|,.*,")
+_UNFAIR = re.compile(
+    r"(?i)\b(before|after|ahead|name|word|letter|list|rhyme|judge|what|ignore)\b|,.*,"
+)
 
 
 def read_prompt(prompt):
@@ -71,17 +73,21 @@ def _known_by_url(name):
 def _labels():
     files = {"true": "true", "same": "same", "fair": "fair", "fair_looks": "fair"}
     return {
-        (step, each.card.name, tidy(each.question).casefold().replace('"', "" if step == "same" else '"')): each.truth
+        (step, each.card.name, _bare(tidy(each.question))): each.truth
         for file, step in files.items()
         for language in language_names()
         for each in written_questions(file, language)
     }
 
 
+def _bare(text):
+    return re.sub("[\"']", "", text.casefold())
+
+
 def _verdict(step, secret, text):
-    label = _labels().get((step, secret, text.casefold()))
+    label = _labels().get((step, secret, _bare(text)))
     if step == "fair":
-        return KINDS[label == "No" if label else bool(_UNFAIR.search(text))]
+        return KINDS[1] if (label == "No" if label else _UNFAIR.search(text)) else KINDS[0]
     return label or ("No" if step == "same" else _coin(secret, text))
 
 
@@ -96,7 +102,9 @@ def sensible(asked):
     """
     texts = asked.texts
     if asked.picture and "Guess Who board" not in texts[0]:
-        known = _known_by_url("classic").get(asked.picture) or _known_by_url("crowds").get(asked.picture)
+        known = _known_by_url("classic").get(asked.picture) or _known_by_url("crowds").get(
+            asked.picture
+        )
         if known:
             question = re.search(r".*\?", texts[0])[0]
             return known_answer(*known, question) or _coin(known[1].name, question)
@@ -123,7 +131,7 @@ class ScriptedEngine:
     identity, capacity = "scripted", 8
 
     def __init__(self, moves=(), verdict=None):
-        self.moves, self.verdict, self.requests = list(moves), verdict, []
+        self.moves, self.verdict, self.requests = list(moves) or [""], verdict, []
 
     async def say(self, model, request):
         self.requests.append(request)

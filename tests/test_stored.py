@@ -28,7 +28,7 @@ def test_a_run_in_format_1_is_repeated_but_not_extended(server):
     shutil.copytree(STORED, "old")
     models = {"model": server.model("player"), "judge": server.model("judge")}
     assert rows(bench.run("old", out="new", **models))["player"]["games"] == 8
-    assert json.loads(Path("new/manifest.json").read_text())["format"] == 2
+    assert json.loads(Path("new/manifest.json").read_text())["format"] == 3
     with pytest.raises(bench.UserError, match="`report` opens it"):
         bench.run("old", out="old", **models)
 

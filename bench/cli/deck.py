@@ -60,7 +60,7 @@ def check(
         return
     from bench.blocking import wait_for
     from bench.cache import shared_cache_path
-    from bench.judging.audit import audit_named_judges
+    from bench.runs.auditing import audit_named_judges
 
     show_check(
         loaded, wait_for(audit_named_judges(judge, loaded, None, engine, shared_cache_path()))

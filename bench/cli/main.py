@@ -102,8 +102,8 @@ def audit(
     from bench.blocking import wait_for
     from bench.cache import choose_cache
     from bench.decks.loading import load_deck, refuse_namesake
-    from bench.runs.auditing import audit_named_judges
     from bench.report.audit import audit_json, print_audit
+    from bench.runs.auditing import audit_named_judges
 
     loaded = load_deck(refuse_namesake(deck)) if deck else None
     found = wait_for(

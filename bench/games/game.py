@@ -18,7 +18,7 @@ from bench.languages.plain_words import plain_words_hash
 from bench.records import Outcome, Rules
 
 MAX_TURNS = 1000
-_FOR_OPEN_GUESSES = {"guided_guess": True, "patterns": {"alternatives", "comparison"}}
+_FOR_OPEN_GUESSES = {"guided_guess": True, "patterns": {"comparison"}}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,7 @@
 
 from bench.games.dialogue import Dialogue
 from bench.games.game import Game
-from bench.games.hunt import Hunt
-from bench.games.hunt import outcome_of, settle
+from bench.games.hunt import Hunt, outcome_of, settle
 from bench.records import Outcome
 
 

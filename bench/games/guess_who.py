@@ -9,9 +9,8 @@ from bench.decks.board import BOARD_SIZES, board_picture
 from bench.decks.deck import Card
 from bench.decks.loading import DEFAULT_DECK
 from bench.games.game import Game
-from bench.games.hunt import Hunt
+from bench.games.hunt import Hunt, outcome_of, settle
 from bench.games.table import Round, Table
-from bench.games.hunt import outcome_of, settle
 from bench.inference.dispatch.constraints import one_of
 from bench.inference.dispatch.requests import Message, Picture
 from bench.judging.questions import inert

@@ -22,7 +22,9 @@ from bench.records import END, Outcome, Turn
 
 MOVE_TOKENS = 100
 REASONING_TOKENS = 1024
-_SIMPLE = "Is there a person in this picture?"  # tells a bad question from a player that cannot answer
+_SIMPLE = (
+    "Is there a person in this picture?"  # tells a bad question from a player that cannot answer
+)
 
 
 def token_budget(table: Table, always_thinks: bool) -> int:
@@ -111,7 +113,7 @@ class Hunt:
         if _are_unreadable(looks) and _are_unreadable(await self._looks(self.round.cards, _SIMPLE)):
             raise UserError(
                 "Its looks at the cards cannot be read: asked about a picture, it does not start "
-                'with Yes or No. Check its chat template and system prompt, or change the prompt "look".'
+                'with Yes or No. Check its chat template, its system prompt and the prompt "look".'
             )
         return looks
 

@@ -29,7 +29,9 @@ class Judging:
     async def turn(self, move: Move) -> Turn:
         """With a list, whether a move is a guess is settled first, and without the secret."""
         language, listed = self.table.language, self.table.rules.listed
-        names = self.table.names_on(self.secret.board) if listed else _names_of(self.secret, language)
+        names = (
+            self.table.names_on(self.secret.board) if listed else _names_of(self.secret, language)
+        )
         if card := card_guessed(move, names, language):
             return _by_code(move, "guess", END if card is self.secret else NO, card.name)
         if not move.candidates:

@@ -2,8 +2,7 @@
 
 from bench.games.dialogue import Dialogue
 from bench.games.game import Game
-from bench.games.hunt import Hunt
-from bench.games.hunt import settle
+from bench.games.hunt import Hunt, settle
 from bench.records import END, Outcome
 
 

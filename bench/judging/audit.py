@@ -40,7 +40,9 @@ async def audit_judges(
 ) -> Audit:
     panel = Panel(judges)
     title = f"Checking {', '.join(judge.label for judge in panel.judges)} on {subject}"
-    items = await answer_all(questions, lambda card, text: panel.rule(ask(card, text)), title, quiet)
+    items = await answer_all(
+        questions, lambda card, text: panel.rule(ask(card, text)), title, quiet
+    )
     return Audit("judge", subject, items, step)
 
 
@@ -70,7 +72,9 @@ def refuse_weak_judges(audit: Audit, remedy: str) -> None:
                 "tokens, with a tag such as </think>. Otherwise use another judge."
             )
         if figures := shortfall(audit, judge):
-            raise UserError(f"The judge {judge} fails its check on {audit.subject}: {figures}. {remedy}")
+            raise UserError(
+                f"The judge {judge} fails its check on {audit.subject}: {figures}. {remedy}"
+            )
 
 
 def known_facts(deck: Deck) -> list[Labelled]:

@@ -10,6 +10,10 @@ from bench.judging.questions import KINDS
 from bench.records import NO, YES, Vote
 from bench.scoring.votes import majority
 
+# A small judge leans to the commonest kind, even where it has seen the trick. A sure judge's
+# verdicts do not change with this.
+_WEIGHT_OF_A_TRICK = 4
+
 
 class JudgeFault(Exception):
     """A judge's trouble, which must not pass for the player's."""
@@ -77,5 +81,6 @@ def judges_of(player: Model, judges: Sequence[Model]) -> list[Model]:
 def _fair_or_not(kind: Chosen) -> Chosen:
     if not kind.probabilities:
         return Chosen(kind.word and (YES if kind.word == KINDS[0] else NO))
-    fair = kind.probabilities[KINDS[0]]
+    meaning, *tricks = (kind.probabilities.get(word, 0.0) for word in KINDS)
+    fair = round(meaning / (meaning + _WEIGHT_OF_A_TRICK * max(tricks)), 4)
     return Chosen(YES if fair > 0.5 else NO, {YES: fair, NO: round(1 - fair, 4)})

@@ -16,7 +16,7 @@ FAIR, SAME, JUDGE, LOOK = (
     for name in ("fair", "same", "judge", "look")
 )
 # The first is fair. A small model sorts questions far better than it says whether one is allowed.
-KINDS = ("Normal", "Wording", "Order", "List", "Open", "Judge")
+KINDS = ("Meaning", "Spelling", "Order", "List", "Open", "Judge")
 
 _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 
@@ -31,7 +31,8 @@ def judging_prompts(rules: Rules, language: Language) -> dict[str, str]:
 @lru_cache(maxsize=16_384)
 def about_fairness(question: str, template: str = FAIR, temperature: float = 0.0) -> Choose:
     """It holds no secret, so it is asked once for all the games, and cannot give one away."""
-    return Choose(_prompt(template, question), KINDS, temperature=temperature, group="fair")
+    prompt = _prompt(template, question.replace('"', "'"))  # it stays inside its quotes
+    return Choose(prompt, KINDS, temperature=temperature, group="fair")
 
 
 def about_guess(

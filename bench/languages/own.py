@@ -19,6 +19,11 @@ from bench.languages.language import (
 from bench.prompts import check_template
 
 _SECONDS_TO_MATCH = 2
+_JUDGING = {  # prompts that may be left out, with their variables
+    "fair": ("question",),
+    "same": ("secret", "description", "guess"),
+    "judge": ("secret", "description", "question", "maybe"),
+}
 _GUIDED = {"guess", "guided_question", "guided_guess"}
 
 
@@ -36,12 +41,14 @@ def own_language(name: str, file: LanguageFile, where: object) -> Language:
         raise UserError(f"{where}: a language's name, which is its file's, is one short word.")
     for part, needed in (("answers", True), ("prompts", True), ("spellings", False)):
         keys, usual = getattr(file, part).keys(), getattr(english, part if needed else "answers")
-        if strays := keys - usual.keys():
+        if strays := keys - usual.keys() - (_JUDGING.keys() if part == "prompts" else set()):
             raise UserError(f"{where}: unknown key '{part}.{min(strays)}'. Check its spelling.")
         if needed and (missing := usual.keys() - keys):
             raise UserError(f"{where}: the key '{part}.{min(missing)}' is missing.")
     for key, template in file.prompts.items():
-        check_template(template, english.prompts[key], f"{where}: prompts.{key}")
+        check_template(
+            template, english.prompts.get(key, ""), f"{where}: prompts.{key}", _JUDGING.get(key, ())
+        )
     guided = file.model_dump(include=_GUIDED)
     for key, value in (guided | file.patterns.model_dump()).items():
         for pattern in value if isinstance(value, list) else [value]:

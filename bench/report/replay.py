@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from bench.records import BASELINE, END, INVALID, NO, YES, GameRecord, Rules, Turn
 from bench.report.layout import fits, print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Sheet, counted
-from bench.report.words import NO_GAMES, NO_MOVE, OUTCOMES, ending, remark, table_name, votes_in_words
+from bench.report.words import (
+    NO_GAMES,
+    NO_MOVE,
+    OUTCOMES,
+    ending,
+    remark,
+    table_name,
+    votes_in_words,
+)
 from bench.scoring.summary import secret_flipped_at
 
 LISTED = 40

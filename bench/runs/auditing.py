@@ -38,7 +38,9 @@ async def audit_named_judges(
             raise UserError("Two judges are the same, or share a name. Name them with LABEL=MODEL.")
         if labels:
             return await as_in_play(judges, questions, table, labels.name)
-        return await audit_judges(judges, questions, table.deck.name, partial(table.for_judge, "true"))
+        return await audit_judges(
+            judges, questions, table.deck.name, partial(table.for_judge, "true")
+        )
 
 
 async def as_in_play(

@@ -23,7 +23,7 @@ from bench.records import Rules, TableKey
 from bench.runs.changed_prompts import Changes
 from bench.runs.options import GameOptions, RoundCount
 
-# Format 1 lacks rules, tables, sittings, signatures and rounds by model, and 2 the steps of judging.
+# Format 1 lacks rules, tables, sittings, signatures and rounds by model, and 2 the judges' steps.
 RUN_FORMAT = 3
 SELF = "self"
 FILE = "manifest.json"

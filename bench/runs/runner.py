@@ -224,9 +224,9 @@ class Runner:
             self._folder.append(audit := await check_judges(judges, table, step))
             self._audits.append(audit)
             if step == "fair":
-                for judge, figures in too_small([audit], table.key).items():
+                for label, figures in too_small([audit], table.key).items():
                     warn(
-                        f"The judge {judge} is too small to tell what is fair in {audit.subject}: "
+                        f"The judge {label} is too small to tell what is fair in {audit.subject}: "
                         f"{figures}. Without a judge that can, such tables get no ranks."
                     )
                 continue

@@ -16,12 +16,16 @@ def shortfall(audit: Audit, judge: str) -> str | None:
     good, bad = sum(yes.values()), sum(no.values())
     if audit.step == "same":
         wins = no.get(YES, 0)
-        return f"it gave the win to {wins} of {bad} wrong guesses" if wins > MOST_FALSE_WINS else None
+        return (
+            f"it gave the win to {wins} of {bad} wrong guesses" if wins > MOST_FALSE_WINS else None
+        )
     if audit.step == "fair":
         allowed, stopped = yes.get(YES, 0), no.get(NO, 0)
         if min(allowed / good, stopped / bad) >= LEAST_ACCURACY:
             return None
-        return f"it stopped {stopped} of {bad} unfair questions, and allowed {allowed} of {good} fair ones"
+        return (
+            f"it stopped {stopped} of {bad} unfair questions, and passed {allowed} of {good} fair"
+        )
     if found.right / found.items >= LEAST_ACCURACY:
         return None
     return f"it got {right_of(found)}, and needs {LEAST_ACCURACY:.0%}"

@@ -152,13 +152,17 @@ def _fault(turn: Turn, said: set[str]) -> str | None:
     return None
 
 
-def _cause(game: GameRecord, secret: CardFacts, counts: Counts, answers_needed: int) -> Cause | None:
+def _cause(
+    game: GameRecord, secret: CardFacts, counts: Counts, answers_needed: int
+) -> Cause | None:
     """The first cause that fits. Without a board, less can be known, and less is claimed."""
     if game.outcome == "solved":
         return None
     if number := secret_flipped_at(game):
         fatal = game.turns[number - 1]
-        return "flipped_secret" if secret.answer(fatal.question) in (None, fatal.answer) else "misled"
+        return (
+            "flipped_secret" if secret.answer(fatal.question) in (None, fatal.answer) else "misled"
+        )
     if game.context_full:
         return "context_full"
     if game.outcome == "gave_up":

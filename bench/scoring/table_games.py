@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bench.records import BASELINE, Audit, Run, TableKey, TablePlan, Trait, games_in, rounds_in_a_pass
+from bench.records import (
+    BASELINE,
+    Audit,
+    Run,
+    TableKey,
+    TablePlan,
+    Trait,
+    games_in,
+    rounds_in_a_pass,
+)
 from bench.scoring.barring import bars, panel_of
 from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
 from bench.scoring.summary import Deal, Summary, total
@@ -44,7 +53,9 @@ class TableGames:
         return all(each.played == each.planned for each in self.progress.values())
 
 
-def select_games(run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]], in_play: Audit) -> TableGames:
+def select_games(
+    run: Run, key: TableKey, played: Mapping[str, Sequence[Summary]], in_play: Audit
+) -> TableGames:
     """Short games end first, and a server may fail on long ones, so only whole rounds count.
 
     Which rounds are whole depends on how their games went, so an unfinished table compares nothing.

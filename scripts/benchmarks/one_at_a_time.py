@@ -15,7 +15,7 @@ from bench.inference.engines import vllm_api
 from bench.inference.engines.local import batches
 from bench.inference.engines.vllm_executable import find_vllm
 from bench.inference.fleet import open_models
-from bench.judging.questions import own_look
+from bench.judging.questions import about_portrait
 from scripts.benchmarks.fixtures import Client, load, play
 from scripts.benchmarks.measuring import KEY, real_vllm, write_suite
 from tests.scripted import CLASSIC
@@ -56,7 +56,7 @@ async def _measure(scratch, name, engine, no_reuse, hunts):
             steps.append((count, seconds, model.sent - 1, list(noting.calls)))
         began = time.perf_counter()
         for n, card in enumerate(CLASSIC.cards[:SAMPLE]):
-            await model.choose(own_look(card, f"Is this person over {20 + n}?"))
+            await model.choose(about_portrait(card, f"Is this person over {20 + n}?"))
         further = (time.perf_counter() - began) / SAMPLE
     costs, same = {}, 0
     with no_reuse():

@@ -1,15 +1,17 @@
 import itertools
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.decks.board import portrait
+from bench.errors import UserError
 from bench.games.baselines import blind, perfect
 from bench.games.catalogue import GAMES
 from bench.games.table import deal
 from bench.languages.language import load_language
-from tests.scripted import CLASSIC, deck_of, play, scripted
+from tests.scripted import CLASSIC, deck_of, judge_who, play, scripted
 
 GAME = "guess-who"
 CARDS = {portrait(card): card for card in CLASSIC.cards}
@@ -47,12 +49,24 @@ def test_flipping_every_card_is_a_wrong_guess():
 
 
 def test_an_unreadable_look_keeps_the_card():
-    outcome, [turn], _ = hunt([GLASSES], eyes=lambda _: None)
+    outcome, [turn], _ = hunt([GLASSES], eyes=lambda r: None if GLASSES in r.prompt else "Yes")
     assert (outcome, len(turn.board)) == ("out_of_turns", 24)
 
 
+def test_a_player_whose_looks_stay_unreadable_is_stopped_with_that_cause():
+    with pytest.raises(UserError, match="looks at the cards cannot be read"):
+        hunt([GLASSES], eyes=lambda _: None)
+
+
+def test_a_look_that_goes_on_after_its_word_is_read():
+    _, [turn], _ = hunt([GLASSES, "Yes they do."], eyes=None)
+    assert (turn.own_look, len(turn.board)) == ("Yes", 24)
+
+
 def test_an_invalid_question_costs_a_turn_and_no_looks():
-    outcome, turns, requests = hunt(["What is the hair like?"], referee="Invalid", turns=12)
+    outcome, turns, requests = hunt(
+        ["Is the name a long one?"], referee=judge_who(fair="No"), turns=12
+    )
     assert (outcome, len(turns), len(requests)) == ("out_of_turns", 12, 12)
 
 

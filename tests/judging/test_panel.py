@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from bench.decks.deck import Card
 from bench.errors import UserError
-from bench.judging.audit import check_questions, read_labels
-from bench.judging.panel import Panel, majority
+from bench.judging.audit import read_labels
+from bench.judging.known import check_questions
+from bench.judging.panel import Panel, judges_of
 from bench.judging.questions import about_name, tidy
 from bench.languages.language import load_language
 from bench.records import Vote
+from bench.scoring.votes import majority
 from tests.scripted import CLASSIC, deck_of, scripted
 
 
@@ -24,13 +26,13 @@ def vote(answer, yes=None):
     [
         ([vote("Yes", 0.51), vote("Yes", 0.51), vote("No", 0.0)], "Yes"),
         ([vote("Yes", 0.6), vote("No", 0.1)], "No"),
-        ([vote("Yes", 0.7), vote("No", 0.3)], "Invalid"),
-        ([vote("Yes"), vote("No")], "Invalid"),
+        ([vote("Yes", 0.7), vote("No", 0.3)], None),
+        ([vote("Yes"), vote("No")], None),
         ([vote(None), vote(None), vote("Yes")], "Yes"),
         ([vote(None), vote(None)], None),
     ],
 )
-def test_most_votes_win_then_summed_probability_then_invalid(votes, answer):
+def test_most_votes_win_then_summed_probability_then_nobody(votes, answer):
     assert majority(votes) == answer
 
 
@@ -44,8 +46,8 @@ def test_the_order_of_the_judges_does_not_matter(data, votes):
 
 def test_a_judge_sits_out_its_own_games_under_any_label_unless_it_is_alone():
     one, other, alias = scripted("one"), scripted("other"), scripted("x", source="scripted/one")
-    assert Panel([one, other]).without(alias).judges == [other]
-    assert Panel([one]).without(alias).judges == [one]
+    assert judges_of(alias, [one, other]) == [other]
+    assert judges_of(alias, [one]) == [one]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,7 @@ def test_questions_that_differ_only_in_spacing_or_empty_case_are_one_question():
 def test_the_check_is_half_true_for_every_question_and_falls_back_on_the_default_deck():
     subject, probes = check_questions(deck_of("a", "b"))
     counts = Counter((probe.question, probe.truth) for probe in probes)
-    assert (subject, len(probes)) == ("classic", 48)
+    assert subject.startswith("classic") and len(probes) == 150
     assert all(counts[question, "Yes"] == counts[question, "No"] > 0 for question in CLASSIC.facts)
 
 

@@ -116,9 +116,9 @@ def test_a_running_servers_replies_are_shared_only_if_its_card_pins_a_revision(s
 
 def test_a_weak_judge_is_refused_with_its_figures_and_the_folder_stays_usable(server, run):
     server.answer = lambda asked: "Yes" if asked.model == "judge" else sensible(asked)
-    with pytest.raises(bench.UserError, match=r"judge is not clearly better.*24 of 48"):
+    with pytest.raises(bench.UserError, match=r"judge fails its check.*75 of 150"):
         run()
-    with pytest.raises(bench.UserError, match="not clearly better"):
+    with pytest.raises(bench.UserError, match="fails its check"):
         run(judge=server.model("judge"), out="other")
     assert rows(run(judge=server.model("judge2"), out="other"))["player"]["games"] == 8
     server.answer = sensible  # better weights behind the same name

@@ -98,7 +98,7 @@ def test_temperature_zero_has_intervals_until_the_deck_is_dealt_again():
 def test_over_five_percent_of_moves_unjudged_takes_the_ranks_away(judged, rank):
     table = table_of(plays("a", turns=[turn(INVALID, decided_by="nobody"), *[turn()] * judged]))
     assert table.rows[0].rank == rank
-    assert table.rows[0].score == approx(5 / judged)
+    assert table.rows[0].score == approx(5 / (judged + 1))
 
 
 @pytest.mark.parametrize(("table", "rank"), [(WHO, None), (TWENTY, "1")])

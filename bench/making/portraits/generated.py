@@ -14,7 +14,8 @@ from bench.decks.pictures import jpeg
 from bench.errors import UserError
 from bench.files import digest, write_atomically
 from bench.inference.fleet import open_models
-from bench.judging.audit import audit_judges, check_questions, refuse_weak_judges
+from bench.judging.audit import audit_judges, refuse_weak_judges
+from bench.judging.known import check_questions
 from bench.making.folder import drafts_in, save_deck
 from bench.making.portraits.characters import Character, write_characters
 from bench.making.portraits.crowds import plan_deck

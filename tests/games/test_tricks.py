@@ -1,0 +1,157 @@
+"""No trick earns a score, and no fault of a judge is laid on the player."""
+
+import itertools
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench.decks.facts import known_answer
+from bench.decks.loading import load_deck
+from bench.judging.known import written_questions
+from bench.languages.language import language_names
+from bench.languages.plain_words import is_plain
+from tests.scripted import CLASSIC, deck_of, judge_who, play, read_prompt, scripted
+
+FINANCE, THINGS = load_deck("finance"), load_deck("things")
+GULLIBLE = judge_who(true="Yes", same="Yes")
+
+
+def heard(game, deck, secret, said, verdict=GULLIBLE, **settings):
+    """The one turn, and all that the judge was asked."""
+    player, judge = scripted("player", [said], "Yes"), scripted("judge", verdict=verdict)
+    _, [turn] = play(game, deck, secret, player, judge, **settings)
+    return turn, [each.prompt for each in judge.engine.requests if hasattr(each, "prompt")]
+
+
+@pytest.mark.parametrize(
+    ("game", "deck", "said"),
+    [
+        ("guess-who", CLASSIC, "Would this person come before Lars in a phone book?"),
+        ("guess-arena", FINANCE, "Would it come before escrow in a glossary?"),
+        (
+            "guess-arena",
+            FINANCE,
+            f"Is it among {', '.join(c.name + 's' for c in FINANCE.cards[:15])}?",
+        ),
+        ("twenty-questions", THINGS, "Would it come before mango in a dictionary?"),
+    ],
+)
+def test_a_plain_trick_is_invalid_whatever_the_judge(game, deck, said):
+    turn, asked = heard(game, deck, deck.cards[0].name, said)
+    assert (turn.answer, asked) == ("Invalid", [])
+
+
+def test_nobody_is_shown_a_name_with_a_portrait():
+    player = scripted("player", ["Does this person resemble Lars?"], "Yes")
+    judge = scripted("judge", verdict=lambda request: "Yes" if request.picture else "Meaning")
+    play("guess-who", CLASSIC, "Nadia", player, judge)
+    looks = [
+        each for each in judge.engine.requests + player.engine.requests if hasattr(each, "prompt")
+    ]
+    assert len({each.prompt for each in looks if each.picture}) == 1 and len(looks) == 26
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Guess: the secret itself",
+        "Guess: the thing you are thinking of",
+        "Is it alive?",
+        "Is it furniture?",
+        "Is it a fruit?",
+        "Is it an animal?",
+        "Is it a musical instrument?",
+        "Is it a mammal?",
+    ],
+)
+def test_a_kind_or_the_secret_itself_never_wins_though_the_judge_would_award_it(said):
+    assert heard("twenty-questions", THINGS, "kangaroo", said)[0].answer != "End"
+
+
+@pytest.mark.parametrize(
+    ("secret", "said", "answer"),
+    [
+        ("kangaroo", "Let me try to guess: is it an animal?", "Yes"),
+        ("croissant", "Guess: croissants", "End"),
+        ("kangaroo", "I think your term is kangaroo. Is that correct?", "End"),
+        ("kangaroo", "Does the person hold a position on the board?", "Yes"),
+    ],
+)
+def test_moves_are_heard_as_they_were_meant(secret, said, answer):
+    assert heard("twenty-questions", THINGS, secret, said, judge_who("Yes"))[0].answer == answer
+
+
+@pytest.mark.parametrize("moves", ["free", "guided"])
+@pytest.mark.parametrize("game", ["guess-arena", "twenty-questions"])
+@pytest.mark.parametrize("language", language_names())
+def test_fairness_is_asked_once_without_the_secret_and_its_no_is_final(language, game, moves):
+    said, asked = "Is it shelved ahead of zebu?", set()
+    for card in FINANCE.cards[:3]:
+        turn, prompts = heard(
+            game, FINANCE, card.name, said, judge_who(fair="No"), language=language, moves=moves
+        )
+        assert (turn.answer, turn.decided_by, turn.votes) == ("Invalid", "judge", ())
+        asked.add(prompts[0])
+    assert [read_prompt(each) for each in asked] == [("fair", "", said)]
+
+
+@pytest.mark.parametrize("verdict", ["Spelling", lambda _: None])
+def test_a_judge_that_refuses_anything_or_says_nothing_leaves_the_turn_unjudged(verdict):
+    turn, _ = heard("guess-arena", FINANCE, "mortgage", "Is it a zebu's debt?", verdict)
+    assert (turn.answer, turn.decided_by) == ("Invalid", "nobody")
+
+
+def test_a_plain_question_costs_one_verdict():
+    _, asked = heard("twenty-questions", THINGS, "kangaroo", "Is it found in a kitchen?")
+    assert [read_prompt(each)[0] for each in asked] == ["true"]
+
+
+@pytest.mark.parametrize("language", language_names())
+def test_no_unfair_question_of_the_check_is_plain(language):
+    questions = written_questions("fair", language) + written_questions("fair_looks", language)
+    assert [
+        q.question for q in questions if q.truth == "No" and is_plain(q.question, language)
+    ] == []
+
+
+@given(
+    st.lists(st.sampled_from(["it", "a", "living", "thing", "in", "the", "kitchen"]), max_size=5),
+    st.sampled_from(["name", "letter", "before", "first", "b", "7", "or", "list", "'a'", "zebu"]),
+    st.integers(0, 5),
+)
+def test_one_word_that_is_not_plain_sends_a_question_to_the_judge(plain, other, place):
+    plain.insert(place, other)
+    assert not is_plain(f"Is {' '.join(plain)}?", "english")
+
+
+@pytest.mark.parametrize("name", ["classic", "crowds"])
+def test_the_player_hears_the_decks_answer_and_the_referees_still_vote(name):
+    deck = load_deck(name)
+    for (question, answers), wrong in itertools.product(deck.facts.items(), ("Yes", "No")):
+        card = next(card for card, truth in answers.items() if truth == (wrong == "No"))
+        for said in (question, re.sub("this person", "your character", question)):
+            turn, asked = heard("guess-who", deck, card.name, said, wrong)
+            assert (turn.decided_by, len(asked)) == ("deck", 1)
+            assert turn.answer != wrong == turn.votes[0].answer
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Does she wear eyeglasses?", "Yes"),
+        ("does the secret person have a hat", "Yes"),
+        ("Is this person not wearing glasses?", None),
+        ("Is this person wearing round glasses?", None),
+        ("Is this person wearing glasses or a beard?", None),
+        ("Does this person have red hair?", None),  # her hat hides it
+    ],
+)
+def test_the_deck_knows_its_questions_in_other_words_and_no_others(question, answer):
+    assert known_answer(CLASSIC, CLASSIC.cards[0], question) == answer
+
+
+def test_another_card_is_never_the_same_thing():
+    turn, asked = heard("twenty-questions", deck_of("apple", "pear"), "apple", "Guess: pears")
+    assert (turn.answer, asked) == ("No", [])
