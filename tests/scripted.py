@@ -96,7 +96,7 @@ def _coin(*facts):
 
 
 def sensible(asked):
-    """Judges who know the shipped portraits and the check, and players whose moves follow from prompt and seed.
+    """Judges who know the shipped portraits and the check, and players who follow prompt and seed.
 
     Players mix common questions with ones of their own, so that only some requests repeat.
     """

@@ -12,14 +12,14 @@ _OF_NO_WEIGHT = {
     *("mystery", "person", "character", "he", "she", "they", "it", "currently", "got"),
 }
 _ALIKE = dict.fromkeys(("has", "wear", "wears", "wearing"), "have")
-_ALIKE |= {"gray": "grey", "blonde": "blond", "mustache": "moustache"}
+_ALIKE |= {"gray": "grey", "blonde": "blond", "mustache": "moustache", "smiling": "smile"}
 _ALIKE |= dict.fromkeys(("eyeglasses", "spectacles"), "glasses")
 
 
 @lru_cache(maxsize=16_384)
 def deck_question(deck: Deck, question: str) -> str | None:
     """The deck's question that this is, as "Does he wear a hat?" is "Is it wearing a hat?"."""
-    return question if question in deck.facts else _by_gist(deck).get(_gist(question))
+    return question if question in deck.facts else _by_gist(deck).get(_gist(deck, question))
 
 
 def known_answer(deck: Deck, card: Card, question: str) -> str | None:
@@ -30,9 +30,14 @@ def known_answer(deck: Deck, card: Card, question: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def _by_gist(deck: Deck) -> dict[tuple[str, ...], str]:
-    times = Counter(map(_gist, deck.facts))
-    return {gist: each for each in deck.facts if (gist := _gist(each)) and times[gist] == 1}
+    gists = {question: _gist(deck, question) for question in deck.facts}
+    times = Counter(gists.values())
+    return {gist: question for question, gist in gists.items() if gist and times[gist] == 1}
 
 
-def _gist(question: str) -> tuple[str, ...]:
-    return tuple(_ALIKE.get(word, word) for word in words(question) if word not in _OF_NO_WEIGHT)
+def _gist(deck: Deck, question: str) -> tuple[str, ...]:
+    said = [_ALIKE.get(word, word) for word in words(question) if word not in _OF_NO_WEIGHT]
+    # Of a portrait, "Is his shirt red?" is "Does he have a red shirt?". But having a wheel is not
+    # being one.
+    feature = sorted(word for word in said if word not in ("have", "s", "his", "her", "their"))
+    return tuple(feature if deck.kind == "portraits" and len(feature) <= 2 else said)

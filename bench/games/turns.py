@@ -7,6 +7,7 @@ from functools import lru_cache
 from bench.decks.deck import Card
 from bench.decks.facts import deck_question, known_answer
 from bench.decks.names import loose
+from bench.games.features import mixes_features
 from bench.games.guesses import card_guessed, thing_guessed
 from bench.games.moves import Move, is_foul, read_move
 from bench.games.naming import Names
@@ -38,7 +39,7 @@ class Judging:
             return _by_code(move, move.kind)
         if listed and (move.kind == "guess" or len(names.mentioned(move.text)) > MOST_CARDS_NAMED):
             return _by_code(move, "foul")
-        if is_foul(move.text, language):
+        if self._is_foul(move.text):
             return _by_code(move, "foul")
         thing = None if listed else thing_guessed(move, language)
         if move.kind == "question":
@@ -91,6 +92,11 @@ class Judging:
             if (await self._ask("fair", harmless)).answer != YES:
                 return replace(verdict, answer=None)
         return verdict
+
+    def _is_foul(self, text: str) -> bool:
+        table = self.table
+        is_mixed = table.rules.board and mixes_features(text)
+        return (is_mixed or is_foul(text, table.language)) and not deck_question(table.deck, text)
 
     def _may_be_it(self, thing: str) -> bool:
         """Another card is not, and nor is a word that holds its name, as pineapple does apple."""

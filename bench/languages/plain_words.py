@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench.decks.names import unaccented, words
 from bench.files import digest
+from bench.languages.language import ENGLISH
 
 _FOLDER = Path(__file__).with_name("plain")
 _SHORTEST_STEM = 3
@@ -14,7 +15,9 @@ _MOST_WORDS = 40
 # Marks can quote a letter, or list candidates.
 _WORDS_ALONE = re.compile(r"¿?[^!-&(-,./:-@\[-`{-~¿¡«»“”「」『』、。।]+[?.。।]?")
 # A lone letter with nothing after it that it could be the article of.
-_LETTER = re.compile(r"(?<![\w'])[a-z](?:\W*$| (?:in|inside|within|at|on|as|and|to)\b)")
+_LETTER = re.compile(
+    r"(?<!\w)(?<!\w')[a-z](?:'(?!\w)|\W*$| (?:in|inside|within|at|on|as|and|to)\b)"
+)
 _PARTICLE = re.compile(r"\bm[iu](?:d[iu]r)?\b|すか|吗")  # a second one offers a choice
 
 
@@ -24,7 +27,15 @@ class _Vocabulary:
     endings: tuple[str, ...]
     longest: int
 
-    def holds(self, phrase: tuple[str, ...]) -> bool:
+    def covers(self, said: tuple[str, ...]) -> bool:
+        ends = {0}
+        for end in range(1, len(said) + 1):
+            starts = ends.intersection(range(end - self.longest, end))
+            if any(self._holds(said[start:end]) for start in starts):
+                ends.add(end)
+        return len(said) in ends
+
+    def _holds(self, phrase: tuple[str, ...]) -> bool:
         *head, last = phrase
         stems = (last.removesuffix(ending) for ending in self.endings if last.endswith(ending))
         return phrase in self.phrases or any(
@@ -39,21 +50,16 @@ def is_plain(question: str, language: str) -> bool:
     None of them speaks of names, order or the judge. So a new trick needs another word, and is
     put to the judge.
     """
-    text, said, vocabulary = unaccented(question), tuple(words(question)), _vocabulary(language)
+    text, said = unaccented(question), tuple(words(question))
     if not 0 < len(said) <= _MOST_WORDS or not _WORDS_ALONE.fullmatch(text):
         return False
     if _LETTER.search(text) or len(_PARTICLE.findall(text)) > 1:
         return False
-    ends = {0}
-    for end in range(1, len(said) + 1):
-        starts = ends.intersection(range(end - vocabulary.longest, end))
-        if any(vocabulary.holds(said[start:end]) for start in starts):
-            ends.add(end)
-    return len(said) in ends
+    return any(_vocabulary(each).covers(said) for each in {language, ENGLISH})
 
 
 def plain_words_hash(language: str) -> str:
-    return digest(sorted(_entries(language)))
+    return digest([sorted(_entries(each)) for each in (language, ENGLISH)])
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/performance.md. Every side starts from cold caches."""
+"""Prints the figures that the docs give. Every side starts from cold caches."""
 
 import argparse
 import importlib
@@ -14,6 +14,8 @@ PARTS = {
     "scale": "commands",
     "commands": "commands",
     "cuda": "cuda",
+    "judges": "judges",
+    "cheats": "cheats",
 }
 
 
@@ -27,6 +29,8 @@ def main():
     parser.add_argument(
         "--hunts", type=int, nargs="+", default=[8, 96], help="for loop; on vLLM, the first"
     )
+    parser.add_argument("--judge", default="smollm3-3b", help="for judges and cheats")
+    parser.add_argument("--cache", type=Path, help="keeps that judge's replies between runs")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")

@@ -51,7 +51,7 @@ def test_it_is_played_reported_and_replayed_after_its_file_is_gone(play):
     row = rows(results)["player"]
     assert (row["games"], row["solved"], row["score"]) == (12, 1, pytest.approx(1 / 12))
     assert row["figures"] == {"answers": 3}
-    assert results["judge_checks"][0]["subject"] == "one-lie questions"
+    assert results["judge_checks"][0]["subject"] == "one-lie in English"
     for game in games("run").values():
         lies = [turn["answer"] != turn["votes"][0]["answer"] for turn in game["turns"][:3]]
         assert sum(lies) == 1

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from bench.decks.facts import known_answer
 from bench.decks.loading import load_deck
+from bench.games.features import mixes_features
 from bench.judging.known import written_questions
 from bench.languages.language import language_names
 from bench.languages.plain_words import is_plain
@@ -155,3 +156,29 @@ def test_the_deck_knows_its_questions_in_other_words_and_no_others(question, ans
 def test_another_card_is_never_the_same_thing():
     turn, asked = heard("twenty-questions", deck_of("apple", "pear"), "apple", "Guess: pears")
     assert (turn.answer, asked) == ("No", [])
+
+
+@pytest.mark.parametrize(
+    "form", ["{} or {}?", "Is exactly one of these so: {}, {}?", "Is it false that {} while {}?"]
+)
+def test_no_two_features_of_the_shipped_boards_can_be_joined_in_one_question(form):
+    deck = load_deck("crowds")
+    asked = {trait: text.format("red").rstrip("?") for trait, text in deck.questions.items()}
+    for one, other in itertools.combinations(asked, 2):
+        if {one, other} != {"hair", "long_hair"}:
+            said = form.format(asked[one], asked[other].lower())
+            assert heard("guess-who", deck, deck.cards[0].name, said)[0].answer == "Invalid", said
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Does the person have a beard or a moustache?",
+        "Does this person have blond or red hair?",
+        "Does this person have facial hair?",
+        "Is the person wearing a flower on their shirt?",
+        "Is this person a woman with long hair?",
+    ],
+)
+def test_one_feature_may_be_asked_about_in_any_words(question):
+    assert not mixes_features(question)

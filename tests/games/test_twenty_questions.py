@@ -159,7 +159,7 @@ def test_a_judge_may_answer_in_the_words_that_the_player_hears(language):
     for word in ("Yes", "No", "Maybe"):
         judge = scripted(
             "judge",
-            ["Meaning"] * (language != "english") + [load_language(language).file.answers[word]],
+            [load_language(language).file.answers[word]],
         )
         player = scripted("player", ["Is it alive?"])
         _, [turn] = play(GAME, deck_of("a1", "b2"), "a1", player, judge, language=language)

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
+import pytest
 from pytest import approx
 
-from bench.records import INVALID, NO, YES, Audit, Item, Vote
-from bench.scoring.audit import beats_a_coin, figures
+from bench.records import NO, YES, Audit, Item, Vote
+from bench.scoring.audit import figures
+from bench.scoring.standards import shortfall
 
 
 def audit_of(*tallies):
@@ -46,20 +50,27 @@ def test_the_surest_miss_comes_first():
     assert [miss.secret for miss in misses] == ["0.99", "0.8", "0.6"]
 
 
-def test_beating_a_coin_takes_thirty_one_of_forty_eight():
-    passed = beats_a_coin(audit_of((31, YES, YES), (17, NO, YES)), "a")
-    assert passed == (True, "31 of 48 right (65%, 95% interval 50-77%)")
-    assert not beats_a_coin(audit_of((30, YES, YES), (18, NO, YES)), "a")[0]
+def test_a_judge_needs_eighty_percent_and_an_abstention_is_a_miss():
+    assert shortfall(audit_of((96, YES, YES), (24, NO, YES)), "a") is None
+    failed = shortfall(audit_of((95, YES, YES), (25, NO, None)), "a")
+    assert failed == "it got 95 of 120 right (79%, 95% interval 71-85%), and needs 80%"
 
 
-def test_abstentions_are_misses_and_other_truths_do_not_help():
-    passed, words = beats_a_coin(
-        audit_of((20, YES, YES), (20, NO, None), (99, INVALID, INVALID)), "a"
-    )
-    assert not passed
-    assert words.startswith("20 of 40 right")
+def test_a_second_false_win_fails_and_a_missed_synonym_does_not():
+    def check(wins):
+        audit = audit_of((20, YES, NO), (wins, NO, YES), (40 - wins, NO, NO))
+        return shortfall(replace(audit, step="same"), "a")
+
+    assert (check(1), check(2)) == (None, "it gave the win to 2 of 40 wrong guesses")
 
 
-def test_an_empty_audit_passes_nobody():
-    assert not beats_a_coin(audit_of(), "a")[0]
+@pytest.mark.parametrize(
+    ("passed", "stopped", "fails"), [(24, 24, False), (30, 23, True), (23, 30, True)]
+)
+def test_fairness_needs_eighty_percent_of_each_kind(passed, stopped, fails):
+    tallies = (passed, YES, YES), (30 - passed, YES, NO), (stopped, NO, NO), (30 - stopped, NO, YES)
+    assert bool(shortfall(replace(audit_of(*tallies), step="fair"), "a")) == fails
+
+
+def test_an_empty_audit_has_no_baseline():
     assert figures(audit_of()).baseline_accuracy is None
