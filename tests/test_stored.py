@@ -24,10 +24,23 @@ def test_a_run_in_format_1_is_reported_and_replayed_and_left_as_it_is():
         assert Path("old", name).read_bytes() == (STORED / name).read_bytes()
 
 
-def test_a_run_in_format_1_is_repeated_but_not_extended(server):
-    shutil.copytree(STORED, "old")
+def test_a_run_in_format_2_is_reported_and_replayed():
+    shutil.copytree(STORED.with_name("format-2"), "old")
+    tables = reported("old")["tables"]
+    assert [(row["solved"], row["score"]) for t in tables for row in t["rows"]] == [
+        (1, 0.1875),
+        (0, 0),
+    ]
+    for id_, game in list(games("old").items())[::3]:
+        assert game["secret"] in command("replay", "old", id_).stdout
+
+
+@pytest.mark.parametrize("stored", ["format-1", "format-2"])
+def test_an_older_run_is_repeated_but_not_extended(server, stored):
+    shutil.copytree(STORED.with_name(stored), "old")
     models = {"model": server.model("player"), "judge": server.model("judge")}
-    assert rows(bench.run("old", out="new", **models))["player"]["games"] == 8
+    bench.run("old", out="new", skip_judge_check=True, **models)
+    assert len(games("new")) == 8
     assert json.loads(Path("new/manifest.json").read_text())["format"] == 3
     with pytest.raises(bench.UserError, match="`report` opens it"):
         bench.run("old", out="old", **models)
@@ -37,3 +50,10 @@ def test_the_released_demonstration_has_the_same_scores(outside_data):
     shutil.copytree(outside_data / "format-1/cpu", "old")
     scores = {model: row["score"] for model, row in rows(reported("old")).items()}
     assert list(scores.values()) == pytest.approx([0.670635, 0.458333, 1, 1 / 24], abs=1e-6)
+
+
+def test_the_released_demonstration_blames_its_referees_for_their_errors(outside_data):
+    shutil.copytree(outside_data / "format-1/cpu", "old")
+    [table] = reported("old")["tables"]
+    assert sum(row["diagnosis"]["losses"].get("misled", 0) for row in table["rows"]) == 6
+    assert all(judge["right"] < judge["items"] for judge in table["in_play"]["judges"])

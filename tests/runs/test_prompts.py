@@ -16,7 +16,7 @@ from bench.languages import language
 from bench.prompts import check_template, render
 from bench.runs.changed_prompts import all_prompts
 from tests.commands import command, editing, games, reported, rows
-from tests.scripted import sensible
+from tests.scripted import read_prompt, sensible
 
 SHIPPED = Path(language.__file__).parent
 OPENING = "Pick from these.\n{% for name in names %}\n- {{ name }}\n{% endfor %}"
@@ -90,8 +90,8 @@ def test_each_prompt_that_is_printed_can_be_replaced(arena, server, game, name):
 
 
 def test_the_judge_check_uses_the_changed_prompt(arena):
-    with pytest.raises(bench.UserError, match=r"coin on guess-arena questions, changed prompts"):
-        arena(prompts=prompts(judge="The secret: not {{ secret }}\nThe question: {{ question }}"))
+    with pytest.raises(bench.UserError, match=r"check on guess-arena in English, changed prompts"):
+        arena(prompts=prompts(judge="Question about not {{ secret }}: {{ question }}"))
 
 
 @pytest.mark.parametrize(
@@ -233,8 +233,11 @@ def test_a_manifest_cannot_name_the_users_file_as_its_language(arena):
 @pytest.mark.parametrize("vllm", [True, False])
 def test_a_system_prompt_is_for_all_of_a_players_play_and_not_for_its_judging(arena, server, vllm):
     server.vllm = vllm
-    results = arena(deck="classic", system=SYSTEM, secrets=2, judge=server.model("player"))
-    judging = [asked for asked in real(server) if asked.texts[0].startswith("You are a referee")]
+    changed = prompts(game="guess-who", referee="Referee:\n{{ question }}")
+    results = arena(
+        deck="classic", system=SYSTEM, secrets=2, judge=server.model("player"), prompts=changed
+    )
+    judging = [a for a in real(server) if "Referee" in a.texts[0] or read_prompt(a.texts[0])]
     playing = [asked for asked in real(server) if asked not in judging]
     assert {a.system for a in judging} == {None} and {a.system for a in playing} == {SYSTEM}
     assert rows(results)["player"]["system_prompt"]

@@ -90,7 +90,7 @@ def test_a_changed_judge_is_checked_anew_where_no_game_was_played(arena, server)
     with pytest.raises(bench.UserError, match="rejected"):
         arena()
     server.answer = retrained("judge")
-    with pytest.raises(bench.UserError, match="not clearly better than a coin"):
+    with pytest.raises(bench.UserError, match="fails its check"):
         arena()
 
 

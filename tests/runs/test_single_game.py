@@ -4,12 +4,15 @@ from pathlib import Path
 import pytest
 
 from bench import UserError, play_game
+from tests.scripted import read_prompt
 from tests.stand_in import StandIn
 
 
 def talking(*moves, verdict="Yes."):
     def answer(asked):
-        return verdict if "Invalid" in asked.texts[0] else moves[len(asked.texts) // 2]
+        if judged := read_prompt(asked.texts[0]):
+            return "Meaning" if judged[0] == "fair" else verdict
+        return moves[len(asked.texts) // 2]
 
     return StandIn(answer, vllm=False)
 
@@ -72,7 +75,7 @@ def test_each_call_is_a_fresh_game_unless_it_has_a_seed(server):
 
     assert questions() != questions()
     assert questions(seed=3) == questions(seed=3)
-    assert {asked.model for asked in server.asked if "secret:" in asked.texts[0]} == {"judge"}
+    assert {asked.model for asked in server.asked if read_prompt(asked.texts[0])} == {"judge"}
 
 
 @pytest.mark.parametrize(
