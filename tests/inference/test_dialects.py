@@ -220,7 +220,7 @@ def test_a_judge_that_reasons_first_gets_room_or_is_refused_with_that_cause(aren
     server.vllm, server.answer = False, only("judge", thinker)
     assert arena()["finished"]
     server.answer = only("judge", lambda _: reply("Let us see. First,", "length"))
-    with pytest.raises(bench.UserError, match=r"no verdict on 64 of 64.*reasons first"):
+    with pytest.raises(bench.UserError, match=r"no verdict on 120 of 120.*reasons first"):
         arena(out="prose")
 
 
