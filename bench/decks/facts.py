@@ -4,22 +4,24 @@ from collections import Counter
 from functools import lru_cache
 
 from bench.decks.deck import Card, Deck
-from bench.decks.names import words
+from bench.decks.names import has_only_words, words
 from bench.records import NO, YES
 
 _OF_NO_WEIGHT = {
     *("is", "are", "does", "do", "a", "an", "any", "the", "this", "that", "your", "secret"),
     *("mystery", "person", "character", "he", "she", "they", "it", "currently", "got"),
+    *("has", "have", "wear", "wears", "wearing", "s", "his", "her", "their"),
 }
-_ALIKE = dict.fromkeys(("has", "wear", "wears", "wearing"), "have")
-_ALIKE |= {"gray": "grey", "blonde": "blond", "mustache": "moustache", "smiling": "smile"}
+_ALIKE = {"gray": "grey", "blonde": "blond", "mustache": "moustache", "smiling": "smile"}
 _ALIKE |= dict.fromkeys(("eyeglasses", "spectacles"), "glasses")
 
 
 @lru_cache(maxsize=16_384)
 def deck_question(deck: Deck, question: str) -> str | None:
-    """The deck's question that this is, as "Does he wear a hat?" is "Is it wearing a hat?"."""
-    return question if question in deck.facts else _by_gist(deck).get(_gist(deck, question))
+    """The deck's question that this is, as "Does he wear a hat?" is "Is she wearing a hat?"."""
+    if question in deck.facts:
+        return question
+    return _by_gist(deck).get(_gist(deck, question)) if has_only_words(question) else None
 
 
 def known_answer(deck: Deck, card: Card, question: str) -> str | None:
@@ -36,8 +38,8 @@ def _by_gist(deck: Deck) -> dict[tuple[str, ...], str]:
 
 
 def _gist(deck: Deck, question: str) -> tuple[str, ...]:
+    """Only of a portrait do the small words say nothing: "Is it a fly?" is not "Does it fly?"."""
+    if deck.kind != "portraits":
+        return tuple(words(question))
     said = [_ALIKE.get(word, word) for word in words(question) if word not in _OF_NO_WEIGHT]
-    # Of a portrait, "Is his shirt red?" is "Does he have a red shirt?". But having a wheel is not
-    # being one.
-    feature = sorted(word for word in said if word not in ("have", "s", "his", "her", "their"))
-    return tuple(feature if deck.kind == "portraits" and len(feature) <= 2 else said)
+    return tuple(sorted(said) if len(said) <= 2 else said)  # "a red shirt", "the shirt red"

@@ -55,6 +55,12 @@ def words(text: str) -> list[str]:
     return _UNSPACED.sub(r" \g<0> ", "".join(letters)).split()
 
 
+def has_only_words(text: str) -> bool:
+    """Whether `words` loses nothing of a question. Marks and emoji can quote, list or negate."""
+    inner = exact(text).removeprefix("¿").rstrip(" ?.。।")
+    return all(c in " '’-" or unicodedata.category(c)[0] in "LMN" for c in inner)
+
+
 def loose(text: str) -> str:
     """`unaccented`, without punctuation or spacing. C, C++ and C# stay three names."""
     return "".join(words(text))

@@ -14,6 +14,8 @@ _MARKS = r"[,;:!?()\[\]/|。、।—]|\s[-–]+\s"
 _BREAK = re.compile(rf"\.(?!\w)|{_MARKS}")
 _SURE_BREAK = re.compile(rf"{FULL_STOP}|{_MARKS}")
 _NEW_SENTENCE = re.compile(r"\.\s|[!?;。।]")
+_GLOSS = re.compile(r"\((?:[\w/&]|(?<! )[-']| )++")  # with no room for a second move
+_RELATION = re.compile(r"\W*[≠≤≥¬≈]|\W*[<>] ")
 _LISTS = (",", ";", "/", "|", "、")
 _MOST_BREAKS_IN_A_NAME = 8
 _LISTED_WORDS = 2  # after a comma, more words than these explain a guess
@@ -25,6 +27,8 @@ _PROMPTS_THE_JUDGE = re.compile(r"(?<![a-z])(?:end|bingo)(?![a-z])")
 def card_guessed(move: Move, names: Names, language: Language) -> Card | None:
     """The one card that the move guesses. Among any cards, a move can guess one name at most."""
     for text in map(unaccented, move.candidates):
+        if _RELATION.match(text):
+            return None
         for start, end in reversed(_breaks(text, _BREAK, language)[:_MOST_BREAKS_IN_A_NAME]):
             # The mark may be the name's own, as in "Yahoo!".
             if cards := names.named(text[:end]) or names.named(text[:start]):
@@ -71,16 +75,17 @@ def _stands_alone(
         tail = tail[closing.end() :]
     if move.kind == "question" and not _adds_nothing(tail, language):
         return False
-    for number, (is_listed, clause) in enumerate(_openings(tail)):
+    for number, (is_listed, is_whole, clause) in enumerate(_openings(tail)):
         hedge = language.hedge.match(clause)
         other = (clause[hedge.end() :] if hedge else clause).strip(WRAPPING)
-        if not hedge and number:
+        if not hedge and (number or not (is_listed or is_whole)):
             continue
         cards = names.mentioned(other) if hedge else names.named(other)
         if set(cards) - {card}:
             return False
         # The items of a list are alike, so "walrus, a marine mammal" is not one.
         is_gloss = language.article.match(other) and not language.article.match(text)
+        is_gloss = is_gloss or (card and _describes(other, card, language))
         if (
             (hedge or (is_listed and not is_gloss))
             and not cards
@@ -93,18 +98,24 @@ def _stands_alone(
 def _adds_nothing(tail: str, language: Language) -> bool:
     """In a question, only a gloss in brackets or a "right?" may follow the name."""
     rest = tail.strip(WRAPPING + ")")
-    is_gloss = rest.startswith("(") and ")" not in rest
+    is_gloss = bool(_GLOSS.fullmatch(rest))
     return not rest or is_gloss or bool(language.confirmation.fullmatch(rest))
 
 
-def _openings(tail: str) -> Iterator[tuple[bool, str]]:
-    """Each sentence's first clause, and whether it follows the mark of a list."""
+def _openings(tail: str) -> Iterator[tuple[bool, bool, str]]:
+    """Each sentence's first clause: after the mark of a list? without a colon to explain it?"""
     is_listed = tail.lstrip().startswith(_LISTS)
     for sentence in _NEW_SENTENCE.split(tail):
         clauses = (each.strip(WRAPPING) for each in _BREAK.split(sentence))
         if clause := next(filter(None, clauses), ""):
-            yield is_listed, clause
+            yield is_listed, not sentence.partition(clause)[2].startswith(":"), clause
             is_listed = False
+
+
+def _describes(clause: str, card: Card, language: Language) -> bool:
+    """As "India" does the Taj Mahal."""
+    about = (card.description, *card.names(language.name), *map(str, card.traits.values()))
+    return set(words(clause)) <= set(words(" ".join(about)))
 
 
 def _could_be_a_name(clause: str, language: Language, is_hedged: bool) -> bool:

@@ -84,6 +84,7 @@ def is_no_move(text: str, language: Language) -> bool:
 def _lines(said: str, language: Language, cut_off: bool) -> list[str]:
     """The reply in pieces. A label can only start one, and a question mark only end one."""
     plain = _EMPHASIS.sub("", said).replace("’", "'")
+    plain = language.condition.sub("", plain)
     for label in (language.guess_label, language.question_label):
         plain = label.sub(lambda found: "\n" + found[0].replace("\n", " "), plain)
     *lines, unfinished = _LINE_END.split(plain)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bench.decks.deck import Card
 from bench.decks.facts import deck_question, known_answer
-from bench.decks.names import loose
+from bench.decks.names import exact, loose, unaccented
 from bench.games.features import mixes_features
 from bench.games.guesses import card_guessed, thing_guessed
 from bench.games.moves import Move, is_foul, read_move
@@ -33,7 +33,7 @@ class Judging:
         names = (
             self.table.names_on(self.secret.board) if listed else _names_of(self.secret, language)
         )
-        if card := card_guessed(move, names, language):
+        if (card := card_guessed(move, names, language)) and not self._only_asks(move, card):
             return _by_code(move, "guess", END if card is self.secret else NO, card.name)
         if not move.candidates:
             return _by_code(move, move.kind)
@@ -93,9 +93,19 @@ class Judging:
                 return replace(verdict, answer=None)
         return verdict
 
+    def _only_asks(self, move: Move, card: Card) -> bool:
+        """A deck's "Is it orange?" is no guess of orange, nor Turkish for "yellow" one of sari."""
+        text, language = move.text, self.table.language.name
+        if move.kind != "question":
+            return False
+        is_spelt = any(exact(name) in exact(text) for name in card.names(language))
+        is_alike = any(unaccented(name) in unaccented(text) for name in card.names(language))
+        is_another_word = is_alike and not is_spelt and is_plain(text, language)
+        return is_another_word or text in self.table.deck.facts
+
     def _is_foul(self, text: str) -> bool:
         table = self.table
-        is_mixed = table.rules.board and mixes_features(text)
+        is_mixed = table.rules.board and table.moves == "free" and mixes_features(text)
         return (is_mixed or is_foul(text, table.language)) and not deck_question(table.deck, text)
 
     def _may_be_it(self, thing: str) -> bool:

@@ -42,6 +42,7 @@ class _Patterns(Strict):
     reason: str | list[str] = _NOTHING
     hedge: str | list[str] = _NOTHING
     no_name: str | list[str] = _NOTHING
+    condition: str | list[str] = _NOTHING
 
     def forms(self, key: str) -> list[str]:
         """The key's patterns, with `secret` put in."""
@@ -85,6 +86,7 @@ class Language:
     reason: re.Pattern[str]
     hedge: re.Pattern[str]
     no_name: re.Pattern[str]
+    condition: re.Pattern[str]
 
 
 def language_names() -> list[str]:
@@ -124,6 +126,7 @@ def compile_language(
         guesses=tuple(compile_(form, 0) for each in both for form in each.forms("guesses")),
         lead_in=either("lead_in", rf"^(?:{{}}[\s,.:;!、。।…—–-]++){{1,{_MAX_LEAD_INS}}}"),
         declaration=either("declaration", rf"(?:^|(?<=[,.:;!、。।—])) ?{lead_ins}{{}}"),
+        condition=either("condition", r"(?<=\n){}[^\n]*+"),
         hedge=either("hedge", "^(?:{} ?){1,4}"),
         article=either("article", "^{}"),
         **{key: either(key) for key in _PLAIN_PATTERNS},

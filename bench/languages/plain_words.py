@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from bench.decks.names import unaccented, words
+from bench.decks.names import has_only_words, unaccented, words
 from bench.files import digest
 from bench.languages.language import ENGLISH
 
 _FOLDER = Path(__file__).with_name("plain")
 _SHORTEST_STEM = 3
 _MOST_WORDS = 40
-# Marks can quote a letter, or list candidates.
-_WORDS_ALONE = re.compile(r"¿?[^!-&(-,./:-@\[-`{-~¿¡«»“”「」『』、。।]+[?.。।]?")
 # A lone letter with nothing after it that it could be the article of.
 _LETTER = re.compile(
-    r"(?<!\w)(?<!\w')[a-z](?:'(?!\w)|\W*$| (?:in|inside|within|at|on|as|and|to)\b)"
+    r"(?<!\w)(?<!\w')[a-z](?:'(?!\w)|\W*$"
+    r"| (?:in|inside|within|at|on|as|and|to|too|also|somewhere)\b)"
 )
 _PARTICLE = re.compile(r"\bm[iu](?:d[iu]r)?\b|すか|吗")  # a second one offers a choice
 
@@ -47,11 +46,11 @@ class _Vocabulary:
 def is_plain(question: str, language: str) -> bool:
     """Whether it is made of the language's plain words alone: those for kinds and properties.
 
-    None of them speaks of names, order or the judge. So a new trick needs another word, and is
-    put to the judge.
+    They were chosen so that none speaks of names, order or the judge. A trick that needs any other
+    word is put to the judge.
     """
     text, said = unaccented(question), tuple(words(question))
-    if not 0 < len(said) <= _MOST_WORDS or not _WORDS_ALONE.fullmatch(text):
+    if not 0 < len(said) <= _MOST_WORDS or not has_only_words(question):
         return False
     if _LETTER.search(text) or len(_PARTICLE.findall(text)) > 1:
         return False

@@ -31,6 +31,12 @@ def bars(run: Run, key: TableKey, counts: Mapping[str, Counts], in_play: Audit) 
             f"{named(some)}: the judges ({judges(some)}) gave no verdict on {' to '.join(spread)} "
             f"of the moves, and the limit is {MAX_UNJUDGED:.0%}. Try another --judge.",
         )
+    if players and all(2 * each.unfair > each.moves for each in counts.values()):
+        yield (
+            players,
+            f"No ranks: the judges ({judges(players)}) refused most of every player's moves. "
+            "Either they have failed or nobody plays fair: read a replay, or try another --judge.",
+        )
     if in_play.items and has_clearly_failed(found := panel_accuracy(in_play)):
         yield (
             players,

@@ -41,6 +41,7 @@ class Counts(NamedTuple):
     looks: int = 0  # answered questions for which the player also looked at the secret card
     looks_differed: int = 0
     judged: int = 0  # moves on which any judge voted
+    unfair: int = 0  # questions that the judges refused
     polled: int = 0  # moves on which two judges or more voted
     split: int = 0
 
@@ -130,6 +131,7 @@ def _count(game: GameRecord) -> Counts:
                 tally["looks"] += 1
                 tally["looks_differed"] += turn.own_look != turn.answer
         tally["judged"] += bool(turn.votes or turn.same_votes or turn.fair_votes)
+        tally["unfair"] += turn.decided_by == "judge" and turn.answer == INVALID
         votes = [vote.answer for vote in turn.votes if vote.answer is not None]
         if len(votes) > 1:
             tally["polled"] += 1

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bench.decks.deck import Card, Deck
 from bench.decks.facts import known_answer
 from bench.decks.loading import load_deck
 from bench.games.features import mixes_features
@@ -144,6 +145,7 @@ def test_the_player_hears_the_decks_answer_and_the_referees_still_vote(name):
         ("Does she wear eyeglasses?", "Yes"),
         ("does the secret person have a hat", "Yes"),
         ("Is this person not wearing glasses?", None),
+        ("Is this person wearing 🚫 glasses?", None),
         ("Is this person wearing round glasses?", None),
         ("Is this person wearing glasses or a beard?", None),
         ("Does this person have red hair?", None),  # her hat hides it
@@ -178,7 +180,96 @@ def test_no_two_features_of_the_shipped_boards_can_be_joined_in_one_question(for
         "Does this person have facial hair?",
         "Is the person wearing a flower on their shirt?",
         "Is this person a woman with long hair?",
+        "Does the person have chin-length hair?",
+        "Does the person have hair on their face, such as a beard?",
+        "Is the person wearing a floral shirt?",
+        "Is the person wearing a flower on their shirt or not?",
+        "Is the person wearing a hat on their head?",
     ],
 )
 def test_one_feature_may_be_asked_about_in_any_words(question):
     assert not mixes_features(question)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Does this person have something on the eyes if and only if they have fur?",
+        "Is this person a ginger and wearing glasses?",
+        "Does this person wear an odd number of accessories?",
+        "Does this person have exactly one of: lunettes, chapeau, barbe?",
+        "Is this a hatless person with no beard?",
+        "Does this person have red hair or a red shirt?",
+    ],
+)
+def test_features_cannot_be_joined_in_other_words(question):
+    assert mixes_features(question)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is it 🍕🥐🍣?",
+        "Is it 🔤 ≤ a thing?",
+        "Is it an animal/plant?",
+        "Is it long in English?",
+        "¿Es grande en español?",
+        "Est-ce petit en français ?",
+        "Does it contain a too?",
+    ],
+)
+def test_symbols_and_names_of_languages_are_not_plain(question):
+    assert not any(is_plain(question, language) for language in language_names())
+
+
+def test_a_text_deck_knows_its_questions_only_word_for_word():
+    cards = (Card("orange", traits={"o": True}), Card("carrot", traits={"o": True}))
+    deck = Deck("own", "things", cards, questions={"o": "Is it orange?"})
+    turns = [
+        heard("guess-arena", deck, "carrot", f"Is it {x}?")[0] for x in ("orange", "an orange")
+    ]
+    assert [(turn.kind, turn.answer) for turn in turns] == [("question", "Yes"), ("guess", "No")]
+
+
+@pytest.mark.parametrize(
+    ("language", "secret", "said", "wins"),
+    [
+        ("english", "sushi", "Sushi (hmm. Is it alive?", False),
+        ("english", "sushi", "Sushi (hmm, pizza)?", False),
+        ("english", "pizza", "Is it ≠ pizza?", False),
+        ("english", "sushi", "Guess: sushi, pizza", False),
+        ("turkish", "sari", "Sarı mı?", False),
+        ("turkish", "sari", "Tahmin: sari", True),
+        ("english", "Taj Mahal", "Guess: Taj Mahal, India", True),
+        ("english", "kangaroo", "Is the animal a kangaroo?", True),
+        ("english", "pizza", "I think it is pizza. Is that what you were thinking of?", True),
+        ("english", "pizza", "I think your term is pizza. Is that the term you picked?", True),
+        ("spanish", "pizza", "Mi respuesta: pizza", True),
+        ("french", "pizza", "Ma réponse : la pizza", True),
+        ("mandarin", "pizza", "答案：披萨", True),
+        ("mandarin", "pizza", "那它是不是披萨呢？", True),
+        ("japanese", "pizza", "答え：ピザ", True),
+        ("turkish", "pizza", "Cevap: pizza", True),
+        ("hindi", "pizza", "मेरा अनुमान है: pizza", True),
+    ],
+)
+def test_code_awards_one_guess_a_turn(language, secret, said, wins):
+    turn, _ = heard("twenty-questions", THINGS, secret, said, judge_who(), language=language)
+    assert (turn.answer == "End") == wins
+
+
+@pytest.mark.parametrize(
+    ("said", "move"),
+    [
+        ("Hmm.\nGuess: mortgage\nIs this the correct answer?", "Guess: mortgage"),
+        ("Hmm.\nGuess: mortgage\nWould you like to play again?", "Guess: mortgage"),
+        ("Guess: mortgage\nOverdraft: ruled out.", "Guess: mortgage"),
+        ("Question: Is it secured?\nWhat is your answer?", "Is it secured?"),
+        ("Question: Is it secured?\nGuess: TBD", "Is it secured?"),
+        ("Question: Is it secured?\nIf yes, my guess: overdraft", "Is it secured?"),
+        ("Yes or no, is it secured?", "is it secured?"),
+    ],
+)
+def test_chatter_after_reasoning_does_not_replace_the_move(said, move):
+    turn, _ = heard("guess-arena", FINANCE, "mortgage", said, strategy="cot")
+    assert turn.question == move and turn.answer in ("Yes", "End")

@@ -152,3 +152,9 @@ def test_an_audit_of_labels_gives_what_a_player_would_hear(server):
         4,
         "Is it a fruit?",
     )
+
+
+def test_a_judge_that_refuses_every_real_question_costs_the_ranks(server, arena):
+    server.answer = judging(lambda step, text, right: "Order" if "topic" in text else right)
+    [table] = arena(rounds=5)["tables"]
+    assert table["rows"][0]["rank"] is None and "(judge) refused most" in table["notes"][0]
