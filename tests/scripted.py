@@ -56,7 +56,7 @@ def judge_who(true="No", same="No", fair="Yes"):
         word = {"true": true, "same": same, "fair": fair}[step]
         word = word(secret, text) if callable(word) else word
         if step == "fair" and word:
-            return KINDS[0] if word == "Yes" or "kilograms" in text else KINDS[1]
+            return KINDS[0] if word == "Yes" or "agriculture" in text else KINDS[1]
         return word
 
     return verdict
@@ -108,7 +108,7 @@ def sensible(asked):
         if known:
             question = re.search(r".*\?", texts[0])[0]
             return known_answer(*known, question) or _coin(known[1].name, question)
-    if judged := read_prompt(texts[0]):
+    if judged := read_prompt(texts[-1]):
         return _verdict(*judged)
     draw = random.Random(repr((asked.model, asked.body.get("seed"), texts)))
     if asked.picture:

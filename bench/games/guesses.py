@@ -85,7 +85,7 @@ def _stands_alone(
             return False
         # The items of a list are alike, so "walrus, a marine mammal" is not one.
         is_gloss = language.article.match(other) and not language.article.match(text)
-        is_gloss = is_gloss or (card and _describes(other, card, language))
+        is_gloss = is_gloss or bool(card and _describes(other, card, language))
         if (
             (hedge or (is_listed and not is_gloss))
             and not cards

@@ -1,6 +1,5 @@
 """From a move to a turn. Code decides what code can, and the judges the rest, in three steps."""
 
-import zlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -18,6 +17,7 @@ from bench.languages.plain_words import is_plain
 from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vote
 
 MOST_CARDS_NAMED = 2
+_HARMLESS = "Is it related to agriculture?"
 _NOT_ASKED = Verdict(YES, ())
 
 
@@ -87,10 +87,8 @@ class Judging:
         if "fair" not in self.table.steps or not self.judges.of_fairness:
             return _NOT_ASKED
         verdict = await self._ask("fair", question)
-        if verdict.answer == NO:
-            harmless = f"Is it heavier than {2 + zlib.crc32(question.encode()) % 98} kilograms?"
-            if (await self._ask("fair", harmless)).answer != YES:
-                return replace(verdict, answer=None)
+        if verdict.answer == NO and (await self._ask("fair", _HARMLESS)).answer != YES:
+            return replace(verdict, answer=None)
         return verdict
 
     def _only_asks(self, move: Move, card: Card) -> bool:
@@ -109,14 +107,17 @@ class Judging:
         return (is_mixed or is_foul(text, table.language)) and not deck_question(table.deck, text)
 
     def _may_be_it(self, thing: str) -> bool:
-        """Another card is not, and nor is a word that holds its name, as pineapple does apple."""
+        """Not another card, several, or a word that holds its name, as pineapple does apple."""
         names = self.table.names
         if cards := names.named(thing):
             return self.secret in cards
-        return self.secret in names.mentioned(thing) or loose(self.secret.name) not in loose(thing)
+        named = names.mentioned(thing)
+        if self.secret in named:
+            return len(named) == 1
+        return loose(self.secret.name) not in loose(thing)
 
     async def _ask(self, step: Step, text: str) -> Verdict:
-        return await self.judges.rule(self.table.for_judge(step, self.secret, text))
+        return await self.judges.rule(self.table.for_judge(step, self.secret, text), step)
 
 
 def _by_code(move: Move, kind: MoveKind, answer: str = INVALID, guess: str | None = None) -> Turn:

@@ -41,7 +41,7 @@ async def audit_judges(
     panel = Panel(judges)
     title = f"Checking {', '.join(judge.label for judge in panel.judges)} on {subject}"
     items = await answer_all(
-        questions, lambda card, text: panel.rule(ask(card, text)), title, quiet
+        questions, lambda card, text: panel.rule(ask(card, text), step), title, quiet
     )
     return Audit("judge", subject, items, step)
 

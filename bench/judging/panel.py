@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from bench.errors import Failure, UserError
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.dispatch.requests import Choose, Chosen, ContextFull
-from bench.judging.questions import KINDS
-from bench.records import NO, YES, Vote
+from bench.records import NO, YES, Step, Vote
 from bench.scoring.votes import majority
 
-# A small judge leans to the commonest kind, even where it has seen the trick. A sure judge's
-# verdicts do not change with this.
-_WEIGHT_OF_A_TRICK = 4
+_BARS = {"fair": 0.5, "same": 0.8}  # a false win costs more than a synonym that is missed
 
 
 class JudgeFault(Exception):
@@ -56,10 +53,8 @@ class Panel:
         self.judges = sorted(judges, key=lambda judge: judge.label)
         self.of_fairness = [judge for judge in self.judges if judge.label not in too_small]
 
-    async def rule(self, question: Choose) -> Verdict:
-        """A question of fairness is answered Yes or No, and not by its kind."""
-        is_of_fairness = question.words == KINDS
-        judges = self.of_fairness if is_of_fairness else self.judges
+    async def rule(self, question: Choose, step: Step = "true") -> Verdict:
+        judges = self.of_fairness if step == "fair" else self.judges
         asked = [(judge, judge.choose(question)) for judge in judges]
         votes = []
         for judge, verdict in asked:
@@ -67,7 +62,7 @@ class Panel:
                 chosen = await verdict
             except (ContextFull, Failure, UserError) as error:
                 raise fault_of(judge.label, error) from error
-            chosen = _fair_or_not(chosen) if is_of_fairness else chosen
+            chosen = chosen if step == "true" else _yes_or_no(chosen, question, _BARS[step])
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
         return Verdict(majority(votes), tuple(votes))
 
@@ -78,9 +73,10 @@ def judges_of(player: Model, judges: Sequence[Model]) -> list[Model]:
     return others or list(judges) or [player]
 
 
-def _fair_or_not(kind: Chosen) -> Chosen:
-    if not kind.probabilities:
-        return Chosen(kind.word and (YES if kind.word == KINDS[0] else NO))
-    meaning, *tricks = (kind.probabilities.get(word, 0.0) for word in KINDS)
-    fair = round(meaning / (meaning + _WEIGHT_OF_A_TRICK * max(tricks)), 4)
-    return Chosen(YES if fair > 0.5 else NO, {YES: fair, NO: round(1 - fair, 4)})
+def _yes_or_no(chosen: Chosen, question: Choose, bar: float) -> Chosen:
+    """Yes if the question's first word has more of the probability than `bar`."""
+    first = question.words[0]
+    if not chosen.probabilities:
+        return Chosen(chosen.word and (YES if chosen.word == first else NO))
+    share = chosen.probabilities[first]
+    return Chosen(YES if share > bar else NO, {YES: share, NO: round(1 - share, 4)})

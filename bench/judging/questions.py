@@ -2,11 +2,13 @@
 
 import re
 from functools import lru_cache
+from itertools import cycle
 from pathlib import Path
+from typing import Literal
 
 from bench.decks.board import portrait
 from bench.decks.deck import Card
-from bench.inference.dispatch.requests import Choose
+from bench.inference.dispatch.requests import Choose, Message
 from bench.languages.language import ENGLISH, Language, load_language
 from bench.prompts import render
 from bench.records import MAYBE, NO, YES, Rules
@@ -18,6 +20,7 @@ FAIR, SAME, JUDGE, LOOK = (
 # The first is fair. A small model sorts questions far better than it says whether one is allowed.
 KINDS = ("Meaning", "Spelling", "Order", "List", "Open", "Judge")
 
+_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
 _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 
 
@@ -31,21 +34,23 @@ def judging_prompts(rules: Rules, language: Language) -> dict[str, str]:
 @lru_cache(maxsize=16_384)
 def about_fairness(question: str, template: str = FAIR, temperature: float = 0.0) -> Choose:
     """It holds no secret, so it is asked once for all the games, and cannot give one away."""
-    prompt = _prompt(template, question.replace('"', "'"))  # it stays inside its quotes
-    return Choose(prompt, KINDS, temperature=temperature, group="fair")
+    quotable = tidy(question).replace('"', "'")
+    request = _filled(template, KINDS, question=quotable)
+    return request._replace(temperature=temperature, group="fair")
 
 
 def about_guess(
     card: Card, guess: str, language: Language, template: str = SAME, temperature: float = 0.0
 ) -> Choose:
     guess = " ".join(inert(guess).replace('"', "").split())
-    prompt = render(template, secret=card.name, description=card.description, guess=guess)
-    return Choose(prompt, (YES, NO), None, language.spellings, temperature, group=card.name)
+    values = {"secret": card.name, "description": card.description, "guess": guess}
+    request = _filled(template, (YES, NO), **values)
+    return request._replace(spellings=language.spellings, temperature=temperature, group=card.name)
 
 
 def about_portrait(card: Card, question: str, template: str = LOOK, system: str = "") -> Choose:
     """For a referee, or for a player's own look. Neither is shown the card's name."""
-    return Choose(_prompt(template, question), (YES, NO), portrait(card), system=system)
+    return Choose(_look(template, question), (YES, NO), portrait(card), system=system)
 
 
 @lru_cache(maxsize=16_384)
@@ -59,15 +64,15 @@ def about_name(
 ) -> Choose:
     language = language or load_language(ENGLISH)
     translated = () if language.name == ENGLISH else card.aliases.get(language.name, ())
-    prompt = render(
+    request = _filled(
         template,
+        (YES, NO, MAYBE) if maybe else (YES, NO),
         secret=f"{translated[0]} ({card.name})" if translated else card.name,
         description=card.description,
         question=tidy(question),
         maybe=maybe,
     )
-    words = (YES, NO, MAYBE) if maybe else (YES, NO)
-    return Choose(prompt, words, None, language.spellings, temperature, group=card.name)
+    return request._replace(spellings=language.spellings, temperature=temperature, group=card.name)
 
 
 def tidy(question: str) -> str:
@@ -83,6 +88,20 @@ def inert(text: str) -> str:
     return _TOKEN_LIKE.sub(r"\g<0> ", text)
 
 
+def _filled(template: str, words: tuple[str, ...], /, **values: object) -> Choose:
+    """A small judge follows examples far better as earlier turns than inside one message."""
+    *examples, last = _parts(template)
+    texts = (render(part, **values) if "{" in part else part.strip() for part in examples)
+    earlier = tuple(map(Message, cycle(_ROLES), texts))
+    return Choose(render(last, **values), words, examples=earlier)
+
+
+@lru_cache
+def _parts(template: str) -> list[str]:
+    """Split before it is filled in, so that no player can write a verdict into it."""
+    return re.split(r"^=> (.+)\n", template, flags=re.MULTILINE)
+
+
 @lru_cache(maxsize=16_384)
-def _prompt(template: str, question: str) -> str:
+def _look(template: str, question: str) -> str:
     return render(template, question=tidy(question))

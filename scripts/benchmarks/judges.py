@@ -11,7 +11,6 @@ from bench.games.turns import Judging
 from bench.games.twenty_questions import GAME
 from bench.inference.fleet import open_models
 from bench.judging.panel import Panel, Verdict
-from bench.judging.questions import KINDS
 from bench.languages.language import load_language
 from bench.records import END, INVALID, NO, YES
 from bench.scoring.intervals import wilson
@@ -20,8 +19,8 @@ DATA = Path(__file__).with_name("judging")
 
 
 class FairnessAlone(Panel):
-    async def rule(self, question):
-        return await super().rule(question) if question.words == KINDS else Verdict(NO, ())
+    async def rule(self, question, step):
+        return await super().rule(question, step) if step == "fair" else Verdict(NO, ())
 
 
 def judges(scratch, options):

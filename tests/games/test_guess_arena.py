@@ -13,7 +13,7 @@ def one_move(secret, said, verdict=None, deck=DECK, **settings):
     judge = scripted("judge", verdict=verdict or judge_who())
     player = scripted("player", [said])
     outcome, [turn] = play("guess-arena", deck, secret, player, judge, **settings)
-    return outcome, turn, [request.messages[0].text for request in judge.engine.requests]
+    return outcome, turn, [request.messages[-1].text for request in judge.engine.requests]
 
 
 @pytest.mark.parametrize(

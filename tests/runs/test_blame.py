@@ -19,7 +19,7 @@ def judging(verdict):
     """Answers with `verdict(step, text, the right answer)` for the text judges' prompts."""
 
     def answer(asked):
-        judged = read_prompt(asked.texts[0])
+        judged = read_prompt(asked.texts[-1])
         return verdict(judged[0], judged[2], sensible(asked)) if judged else sensible(asked)
 
     return answer
@@ -84,7 +84,7 @@ def test_one_able_judge_of_fairness_is_enough(server, arena):
 @pytest.mark.parametrize("word", ["Invalid", "Spelling"])
 def test_a_judge_that_passes_and_then_refuses_everything_is_named(server, arena, word):
     server.answer = judging(
-        lambda step, text, right: word if "topic" in text or "kilograms" in text else right
+        lambda step, text, right: word if "topic" in text or "agriculture" in text else right
     )
     results = arena(rounds=5)
     player = rows(results)["player"]
@@ -96,7 +96,7 @@ def test_the_limit_on_unjudged_moves_holds_for_each_player(server, arena):
     def answer(asked):
         if asked.model == "rival" and not asked.is_probe and len(asked.texts) == 1:
             return "Is it a mumble?"
-        return "Hmm" if "mumble?" in asked.texts[0] else sensible(asked)
+        return "Hmm" if "mumble?" in asked.texts[-1] else sensible(asked)
 
     server.answer = answer
     found = rows(arena(rounds=5, model=[server.model(name) for name in ("player", "rival")]))

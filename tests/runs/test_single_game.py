@@ -10,7 +10,7 @@ from tests.stand_in import StandIn
 
 def talking(*moves, verdict="Yes."):
     def answer(asked):
-        if judged := read_prompt(asked.texts[0]):
+        if judged := read_prompt(asked.texts[-1]):
             return "Meaning" if judged[0] == "fair" else verdict
         return moves[len(asked.texts) // 2]
 
@@ -75,7 +75,7 @@ def test_each_call_is_a_fresh_game_unless_it_has_a_seed(server):
 
     assert questions() != questions()
     assert questions(seed=3) == questions(seed=3)
-    assert {asked.model for asked in server.asked if read_prompt(asked.texts[0])} == {"judge"}
+    assert {asked.model for asked in server.asked if read_prompt(asked.texts[-1])} == {"judge"}
 
 
 @pytest.mark.parametrize(

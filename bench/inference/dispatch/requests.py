@@ -47,10 +47,11 @@ class Choose(NamedTuple):
     temperature: float = 0.0
     group: str = ""
     system: str = ""
+    examples: tuple[Message, ...] = ()  # questions and verdicts, as if they had gone before
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (Message("user", self.prompt),)
+        return (*self.examples, Message("user", self.prompt))
 
 
 Request = Say | Choose
@@ -62,10 +63,11 @@ TRIAL_QUESTION = "Is snow white? Reply with one word."  # for finding what a mod
 
 def without_system_role(request: AnyRequest) -> AnyRequest:
     """With its system prompt ahead of the first message, for a template that has no such role."""
-    first = f"{request.system}\n\n{request.messages[0].text}"
+    first, *rest = request.messages
+    messages = (Message("user", f"{request.system}\n\n{first.text}"), *rest)
     if isinstance(request, Choose):
-        return request._replace(system="", prompt=first)
-    return request._replace(system="", messages=(Message("user", first), *request.messages[1:]))
+        return request._replace(system="", examples=messages[:-1], prompt=messages[-1].text)
+    return request._replace(system="", messages=messages)
 
 
 def prefix_of(request: Request) -> str:
