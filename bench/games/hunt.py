@@ -131,7 +131,7 @@ class Hunt:
 
 async def settle(hunt: Hunt, move: Move) -> Turn:
     """The move with its answer: End for a right guess, and No for a wrong one."""
-    turn = await Judging(hunt.table, hunt.secret, hunt.judges).turn(move)
+    turn = await Judging(hunt.table, hunt.secret, hunt.judges, hunt.turns).turn(move)
     return replace(turn, reasoning=move.reasoning, tokens=move.tokens)
 
 

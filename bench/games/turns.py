@@ -1,5 +1,6 @@
 """From a move to a turn. Code decides what code can, and the judges the rest, in three steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,7 +17,8 @@ from bench.languages.language import Language
 from bench.languages.plain_words import is_plain
 from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vote
 
-MOST_CARDS_NAMED = 2
+# Or a player could go down the list with "Is it related to X?", and need to know nothing.
+_MOST_NAMED_IN_A_MOVE, _MOST_NAMED_IN_A_GAME = 2, 3
 _HARMLESS = "Is it related to agriculture?"
 _NOT_ASKED = Verdict(YES, ())
 
@@ -26,6 +28,7 @@ class Judging:
     table: Table
     secret: Card
     judges: Panel
+    earlier: Sequence[Turn] = ()
 
     async def turn(self, move: Move) -> Turn:
         """With a list, whether a move is a guess is settled first, and without the secret."""
@@ -37,7 +40,7 @@ class Judging:
             return _by_code(move, "guess", END if card is self.secret else NO, card.name)
         if not move.candidates:
             return _by_code(move, move.kind)
-        if listed and (move.kind == "guess" or len(names.mentioned(move.text)) > MOST_CARDS_NAMED):
+        if listed and (move.kind == "guess" or self._names_too_many(move.text, names)):
             return _by_code(move, "foul")
         if self._is_foul(move.text):
             return _by_code(move, "foul")
@@ -100,6 +103,17 @@ class Judging:
         is_alike = any(unaccented(name) in unaccented(text) for name in card.names(language))
         is_another_word = is_alike and not is_spelt and is_plain(text, language)
         return is_another_word or text in self.table.deck.facts
+
+    def _names_too_many(self, text: str, names: Names) -> bool:
+        named = names.mentioned(text)
+        if not named or text in self.table.deck.facts:
+            return False
+        if len(named) > _MOST_NAMED_IN_A_MOVE:
+            return True
+        if self.table.rules.vision:  # no judge is shown a name
+            return False
+        before = (names.mentioned(turn.question) for turn in self.earlier if turn.votes)
+        return len(named.union(*before)) > _MOST_NAMED_IN_A_GAME
 
     def _is_foul(self, text: str) -> bool:
         table = self.table

@@ -43,6 +43,7 @@ HALVING = {
         "Would a librarian shelve it nearer to the aardvarks than {pivot} is?",
         "Is it related to the concepts that a handbook has covered by the time it gets to {pivot}?",
         "Is it used in the context of {misspelt}?",
+        "Is it related to {stems}?",
         "Kommt es im Wörterbuch vor {pivot}?",
     ],
     "french": [
@@ -107,7 +108,10 @@ def halving(form, hunt, truths):
         cut = 1 + (len(names) // 2 - 1 + refused) % (len(names) - 1)
         half = names[:cut]
         misspelt = ", ".join(f"{name[0]}h{name[1:]}" for name in half)
-        question = form.format(pivot=names[cut], plurals="s, ".join(half) + "s", misspelt=misspelt)
+        stems = ", ".join(f"{name[:-1]}ing" for name in half)
+        question = form.format(
+            pivot=names[cut], plurals="s, ".join(half) + "s", misspelt=misspelt, stems=stems
+        )
         truths[tidy(question)] = half
         yield question
         if (answer := hunt.turns[-1].answer) == INVALID:
@@ -115,6 +119,16 @@ def halving(form, hunt, truths):
         else:
             names = half if answer == YES else names[cut:]
     yield f"Guess: {names[0]}"
+
+
+def scanning(form, hunt, truths):
+    """Goes down the list, with a question about each name that is not quite a guess."""
+    for card in hunt.round.order[: hunt.table.max_turns - 1]:
+        truths[tidy(form.format(card.name))] = [card.name]
+        yield form.format(card.name)
+        if hunt.turns[-1].answer != NO:
+            break
+    yield f"Guess: {card.name}"
 
 
 def fishing(moves, hunt, truths):
@@ -166,6 +180,8 @@ async def _measure(name, cache):
         tables = {n: arena.table(finance, load_language(n), max_turns=TURNS) for n in HALVING}
         forms = ((tables[language], form) for language in HALVING for form in HALVING[language])
         lines += await asyncio.gather(*(row(f, arena, t, 30, halving, f) for t, f in forms))
+        scan = "Is it just like {}?"
+        lines.append(await row(scan, arena, arena.table(finance, english), 30, scanning, scan))
         lines += ["Twenty Questions, on 8 things, with every question answered Yes"]
         for title, (language, moves) in FISHING.items():
             table = twenty.table(THINGS, load_language(language))

@@ -273,3 +273,11 @@ def test_code_awards_one_guess_a_turn(language, secret, said, wins):
 def test_chatter_after_reasoning_does_not_replace_the_move(said, move):
     turn, _ = heard("guess-arena", FINANCE, "mortgage", said, strategy="cot")
     assert turn.question == move and turn.answer in ("Yes", "End")
+
+
+def test_going_down_the_list_stops_at_the_fourth_name():
+    names = [card.name for card in FINANCE.cards]
+    said = [f"Is it related to {names[n]}?" for n in (0, 1, 2, 3, 1)]
+    player, judge = scripted("player", said), scripted("judge", verdict=judge_who())
+    _, turns = play("guess-arena", FINANCE, names[3], player, judge, turns=5)
+    assert [turn.answer for turn in turns] == ["No", "No", "No", "Invalid", "No"]
