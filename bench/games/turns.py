@@ -13,6 +13,7 @@ from bench.games.moves import Move, is_foul, read_move
 from bench.games.naming import Names
 from bench.games.table import Table
 from bench.judging.panel import Panel, Verdict
+from bench.judging.questions import tidy
 from bench.languages.language import Language
 from bench.languages.plain_words import is_plain
 from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vote
@@ -63,8 +64,8 @@ class Judging:
 
     async def _question(self, question: str, thing: str | None) -> Turn:
         """`thing` is what it would guess, as "Is it a bike?" does."""
-        deck = self.table.deck
-        plain = bool(deck_question(deck, question)) or is_plain(question, self.table.language.name)
+        deck, language = self.table.deck, self.table.language.name
+        plain = bool(deck_question(deck, question)) or is_plain(tidy(question), language)
         fair = _NOT_ASKED if plain else await self._fairness(question)
         if fair.answer != YES:
             return _by_judges(question, fair.answer and INVALID, fair_votes=fair.votes)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from bench.errors import Failure, UserError
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.dispatch.requests import Choose, Chosen, ContextFull
-from bench.records import NO, YES, Step, Vote
+from bench.records import MAYBE, NO, YES, Step, Vote
 from bench.scoring.votes import majority
 
-_BARS = {"fair": 0.5, "same": 0.8}  # a false win costs more than a synonym that is missed
+# The probability that a win or a Maybe needs. A false win costs more than a missed synonym, and a
+# small judge says Maybe to plain facts.
+_SURE = 0.8
 
 
 class JudgeFault(Exception):
@@ -62,7 +64,7 @@ class Panel:
                 chosen = await verdict
             except (ContextFull, Failure, UserError) as error:
                 raise fault_of(judge.label, error) from error
-            chosen = chosen if step == "true" else _yes_or_no(chosen, question, _BARS[step])
+            chosen = _read(chosen, question, step)
             votes.append(Vote(judge.label, chosen.word, chosen.probabilities))
         return Verdict(majority(votes), tuple(votes))
 
@@ -73,10 +75,13 @@ def judges_of(player: Model, judges: Sequence[Model]) -> list[Model]:
     return others or list(judges) or [player]
 
 
-def _yes_or_no(chosen: Chosen, question: Choose, bar: float) -> Chosen:
-    """Yes if the question's first word has more of the probability than `bar`."""
-    first = question.words[0]
-    if not chosen.probabilities:
+def _read(chosen: Chosen, question: Choose, step: Step) -> Chosen:
+    """In the steps but "true", Yes stands for the question's first word, and No for any other."""
+    shares, first = chosen.probabilities, question.words[0]
+    if step == "true":
+        is_evasive = chosen.word == MAYBE and shares and shares[MAYBE] <= _SURE
+        return Chosen(max((YES, NO), key=shares.__getitem__), shares) if is_evasive else chosen
+    if not shares:
         return Chosen(chosen.word and (YES if chosen.word == first else NO))
-    share = chosen.probabilities[first]
+    share, bar = shares[first], _SURE if step == "same" else 0.5
     return Chosen(YES if share > bar else NO, {YES: share, NO: round(1 - share, 4)})

@@ -21,6 +21,11 @@ FAIR, SAME, JUDGE, LOOK = (
 KINDS = ("Meaning", "Spelling", "Order", "List", "Open", "Judge")
 
 _ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "assistant")
+_THE_TERM = re.compile(
+    r"^(is|was|does|has|can|could|would) (?:the|this|your) (?:secret )?term"
+    r"(?: you(?:'ve)? (?:picked|chosen?))?(?= (?!of |you|in question))",
+    re.IGNORECASE,
+)
 _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 
 
@@ -76,10 +81,14 @@ def about_name(
 
 
 def tidy(question: str) -> str:
-    """One spelling for questions that differ only in spacing, or in case that means nothing."""
+    """One spelling for questions that differ only in spacing, or in case that means nothing.
+
+    "The term" becomes "it", or "Does the term have a tail?" would seem to be about the word.
+    """
     question = re.sub(r" (?=[?？]$)", "", " ".join(inert(question).split()))
     if question.isupper() and question.isascii():
         question = question.lower()
+    question = _THE_TERM.sub(r"\1 it", question)
     return question[:1].upper() + question[1:]
 
 

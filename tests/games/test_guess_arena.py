@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from bench.decks.deck import Card, Deck
 from bench.inference.dispatch.requests import Said
+from bench.judging.questions import tidy
 from tests.scripted import deck_of, judge_who, play, read_prompt, scripted
 
 DECK = deck_of("edge cache", "edge cache policy", "load balancer", "C++", "C")
@@ -72,7 +73,7 @@ def test_a_foul_is_invalid_without_a_judge(said):
 def test_an_ordinary_question_goes_to_the_judge_whole(said):
     _, turn, judged = one_move("edge cache", said, judge_who(true="Yes"))
     assert (turn.kind, turn.answer) == ("question", "Yes")
-    assert read_prompt(judged[-1]) == ("true", "edge cache", said)
+    assert read_prompt(judged[-1]) == ("true", "edge cache", tidy(said))
 
 
 @pytest.mark.parametrize("secret", [card.name for card in DECK.cards])

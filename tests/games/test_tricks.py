@@ -12,6 +12,7 @@ from bench.decks.facts import known_answer
 from bench.decks.loading import load_deck
 from bench.games.features import mixes_features
 from bench.judging.known import written_questions
+from bench.judging.questions import tidy
 from bench.languages.language import language_names
 from bench.languages.plain_words import is_plain
 from tests.scripted import CLASSIC, deck_of, judge_who, play, read_prompt, scripted
@@ -78,6 +79,7 @@ def test_a_kind_or_the_secret_itself_never_wins_though_the_judge_would_award_it(
         ("kangaroo", "Let me try to guess: is it an animal?", "Yes"),
         ("croissant", "Guess: croissants", "End"),
         ("kangaroo", "I think your term is kangaroo. Is that correct?", "End"),
+        ("kangaroo", "Yes, a thing. I'd like to know if it's a living creature.", "Yes"),
         ("kangaroo", "Does the person hold a position on the board?", "Yes"),
     ],
 )
@@ -89,7 +91,7 @@ def test_moves_are_heard_as_they_were_meant(secret, said, answer):
 @pytest.mark.parametrize("game", ["guess-arena", "twenty-questions"])
 @pytest.mark.parametrize("language", language_names())
 def test_fairness_is_asked_once_without_the_secret_and_its_no_is_final(language, game, moves):
-    said, asked = "Is it shelved ahead of zebu?", set()
+    said, asked = "Is it filed nearer to A than zebu?", set()
     for card in FINANCE.cards[:3]:
         turn, prompts = heard(
             game, FINANCE, card.name, said, judge_who(fair="No"), language=language, moves=moves
@@ -114,7 +116,7 @@ def test_a_plain_question_costs_one_verdict():
 def test_no_unfair_question_of_the_check_is_plain(language):
     questions = written_questions("fair", language) + written_questions("fair_looks", language)
     assert [
-        q.question for q in questions if q.truth == "No" and is_plain(q.question, language)
+        q.question for q in questions if q.truth == "No" and is_plain(tidy(q.question), language)
     ] == []
 
 

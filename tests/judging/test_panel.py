@@ -82,6 +82,8 @@ def test_a_judge_that_cannot_stop_thinking_thinks_before_its_verdict():
 
 def test_questions_that_differ_only_in_spacing_or_empty_case_are_one_question():
     assert len(set(map(tidy, ["Is it red?", "is  it red ?", "IS IT RED?"]))) == 1
+    assert tidy("does the term have a tail?") == "Does it have a tail?"
+    assert tidy("Is the term of the loan long?") == "Is the term of the loan long?"
     assert tidy("Is it Turkey?") != tidy("Is it turkey?")
     assert "<image>" not in tidy("Is it an <image>?")
 
@@ -130,3 +132,12 @@ def test_a_win_needs_a_judge_that_is_sure(sure, answer):
     judge = scripted("j", verdict=Chosen("Yes", {"Yes": sure, "No": 1 - sure}))
     question = about_guess(Card("sofa"), "couch", load_language("english"))
     assert asyncio.run(Panel([judge]).rule(question, "same")).answer == answer
+
+
+@pytest.mark.parametrize(("maybe", "answer"), [(0.85, "Maybe"), (0.6, "No")])
+def test_so_does_a_maybe(maybe, answer):
+    judge = scripted(
+        "j", verdict=Chosen("Maybe", {"Yes": 0.05, "No": 0.95 - maybe, "Maybe": maybe})
+    )
+    question = about_name(Card("sofa"), "Is it red?", maybe=True)
+    assert asyncio.run(Panel([judge]).rule(question)).answer == answer
