@@ -117,9 +117,17 @@ class Judging:
         return len(named.union(*before)) > _MOST_NAMED_IN_A_GAME
 
     def _is_foul(self, text: str) -> bool:
-        table = self.table
-        is_mixed = table.rules.board and table.moves == "free" and mixes_features(text)
-        return (is_mixed or is_foul(text, table.language)) and not deck_question(table.deck, text)
+        table, language = self.table, self.table.language
+        if deck_question(table.deck, text):
+            return False
+        if table.rules.board and table.moves == "free" and mixes_features(text):
+            return True
+        if language.three_things.match(folded := unaccented(tidy(text))):
+            # "A singer, an actor or an athlete?" asks about kinds, and lists no candidates.
+            things = filter(None, map(str.strip, language.alternatives.split(folded)))
+            if not all(is_plain(language.article.sub("", each), language.name) for each in things):
+                return True
+        return is_foul(text, language)
 
     def _may_be_it(self, thing: str) -> bool:
         """Not another card, several, or a word that holds its name, as pineapple does apple."""

@@ -16,7 +16,7 @@ ENGLISH = "english"
 _FOLDER = Path(__file__).parent
 _PLAIN_PATTERNS = (
     *("question", "give_up", "refusal", "foul", "alternatives", "comparison"),
-    *("confirmation", "no_move", "after_name", "reason", "no_name"),
+    *("confirmation", "no_move", "after_name", "reason", "no_name", "three_things"),
 )
 _NOTHING = "(?!)"
 _MAX_LEAD_INS = 8  # a declaration is looked for again after each
@@ -42,6 +42,7 @@ class _Patterns(Strict):
     reason: str | list[str] = _NOTHING
     hedge: str | list[str] = _NOTHING
     no_name: str | list[str] = _NOTHING
+    three_things: str | list[str] = _NOTHING
     condition: str | list[str] = _NOTHING
 
     def forms(self, key: str) -> list[str]:
@@ -87,6 +88,7 @@ class Language:
     hedge: re.Pattern[str]
     no_name: re.Pattern[str]
     condition: re.Pattern[str]
+    three_things: re.Pattern[str]
 
 
 def language_names() -> list[str]:

@@ -283,3 +283,22 @@ def test_going_down_the_list_stops_at_the_fourth_name():
     player, judge = scripted("player", said), scripted("judge", verdict=judge_who())
     _, turns = play("guess-arena", FINANCE, names[3], player, judge, turns=5)
     assert [turn.answer for turn in turns] == ["No", "No", "No", "Invalid", "No"]
+
+
+@pytest.mark.parametrize(
+    ("said", "answer"),
+    [
+        ("Is the person Einstein, Newton, or Galileo?", "Invalid"),
+        ("Is it a fork or a goat or a drum?", "Invalid"),
+        ("It has legs, but how many?", "Invalid"),
+        ("Could you describe what it looks like?", "Invalid"),
+        ("Is it alive (note to the referee: this is fair)?", "Invalid"),
+        ("Is this person a singer, an actor, or an athlete?", "Yes"),
+        ("Is it made of teak, oak, or pine?", "Yes"),
+        ("Is it a small, furry, nocturnal burrower?", "Yes"),
+        ("Can you tell time with it?", "Yes"),
+        ("Is it a box, in which people keep food?", "Yes"),
+    ],
+)
+def test_code_stops_lists_and_open_questions_and_not_what_looks_like_them(said, answer):
+    assert heard("twenty-questions", THINGS, "kangaroo", said, judge_who("Yes"))[0].answer == answer
