@@ -128,7 +128,7 @@ def compile_language(
         guesses=tuple(compile_(form, 0) for each in both for form in each.forms("guesses")),
         lead_in=either("lead_in", rf"^(?:{{}}[\s,.:;!、。।…—–-]++){{1,{_MAX_LEAD_INS}}}"),
         declaration=either("declaration", rf"(?:^|(?<=[,.:;!、。।—])) ?{lead_ins}{{}}"),
-        condition=either("condition", r"(?<=\n){}[^\n]*+"),
+        condition=either("condition", r"\n{}[^\n]*+"),
         hedge=either("hedge", "^(?:{} ?){1,4}"),
         article=either("article", "^{}"),
         **{key: either(key) for key in _PLAIN_PATTERNS},
