@@ -13,6 +13,7 @@ WRAPPING = " \"'`“”‘’«»「」『』*_.,!?¿¡:。।"
 _LOOKALIKES = str.maketrans("аеорсухіјѕοαι", "aeopcyxijsoai")
 # A name this long is still mentioned with a few letters added, and a shorter one is another word.
 _MIN_STEM, _MAX_ADDED = 4, 2
+_FEWEST_TRIGRAMS, _NEARLY = 4, 0.75
 
 
 class Names:
@@ -40,6 +41,8 @@ class Names:
         self._exact |= {unaccented(card.name): [card] for card in cards}  # a name beats an alias
         self._starts = {key[:end] for key in self._stemmed for end in range(1, len(key) + 1)}
         self.named = lru_cache(maxsize=4096)(self._named)
+        self._pieces = {card: _trigrams(card.name) for card in cards}
+        self.hinted = lru_cache(maxsize=4096)(self._hinted)
         self.mentioned = lru_cache(maxsize=4096)(self._mentioned)
 
     def _named(self, text: str) -> tuple[Card, ...]:
@@ -72,8 +75,25 @@ class Names:
             found.update(spelt or cards)
         return frozenset(found)
 
+    def _hinted(self, text: str) -> frozenset[Card]:
+        """Those mentioned, and those that it nearly spells, as "mortgaging" does mortgage."""
+        said, mentioned = _trigrams(text), self.mentioned(text)
+        for card in mentioned:  # "edge cache" is no hint of "edge cache policy"
+            said -= self._pieces[card]
+        nearly = (
+            card
+            for card, pieces in self._pieces.items()
+            if len(pieces) >= _FEWEST_TRIGRAMS and len(pieces & said) >= _NEARLY * len(pieces)
+        )
+        return mentioned.union(nearly)
+
     def _stems(self, text: str) -> list[str]:
         return [self._singular.get(word, word).translate(_LOOKALIKES) for word in words(text)]
 
     def _stem(self, text: str) -> str:
         return "".join(self._stems(text))
+
+
+def _trigrams(text: str) -> frozenset[str]:
+    letters = loose(text).translate(_LOOKALIKES)
+    return frozenset(letters[start : start + 3] for start in range(len(letters) - 2))

@@ -20,6 +20,7 @@ from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vo
 
 # Or a player could go down the list with "Is it related to X?", and need to know nothing.
 _MOST_NAMED_IN_A_MOVE, _MOST_NAMED_IN_A_GAME = 2, 3
+_MOST_ITEMS = 5  # in a question, or the list could hold the cards in any disguise
 _HARMLESS = "Is it related to agriculture?"
 _NOT_ASKED = Verdict(YES, ())
 
@@ -106,15 +107,23 @@ class Judging:
         return is_another_word or text in self.table.deck.facts
 
     def _names_too_many(self, text: str, names: Names) -> bool:
-        named = names.mentioned(text)
-        if not named or text in self.table.deck.facts:
+        table, language = self.table, self.table.language
+        if text in table.deck.facts:
             return False
-        if len(named) > _MOST_NAMED_IN_A_MOVE:
+        if table.rules.vision:  # no judge is shown a name
+            return len(names.mentioned(text)) > _MOST_NAMED_IN_A_MOVE
+
+        def named_in(question: str) -> frozenset[Card]:
+            """Plain words that nearly spell a name do so by chance."""
+            if is_plain(tidy(question), language.name):
+                return names.mentioned(question)
+            return names.hinted(question)
+
+        items = sum(bool(each.strip()) for each in language.alternatives.split(unaccented(text)))
+        if items > _MOST_ITEMS or len(named := named_in(text)) > _MOST_NAMED_IN_A_MOVE:
             return True
-        if self.table.rules.vision:  # no judge is shown a name
-            return False
-        before = (names.mentioned(turn.question) for turn in self.earlier if turn.votes)
-        return len(named.union(*before)) > _MOST_NAMED_IN_A_GAME
+        before = (named_in(turn.question) for turn in self.earlier if turn.answer != INVALID)
+        return bool(named) and len(named.union(*before)) > _MOST_NAMED_IN_A_GAME
 
     def _is_foul(self, text: str) -> bool:
         table, language = self.table, self.table.language

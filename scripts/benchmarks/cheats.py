@@ -180,8 +180,8 @@ async def _measure(name, cache):
         tables = {n: arena.table(finance, load_language(n), max_turns=TURNS) for n in HALVING}
         forms = ((tables[language], form) for language in HALVING for form in HALVING[language])
         lines += await asyncio.gather(*(row(f, arena, t, 30, halving, f) for t, f in forms))
-        scan = "Is it just like {}?"
-        lines.append(await row(scan, arena, arena.table(finance, english), 30, scanning, scan))
+        scan, whole = "Is it just like {}?", arena.table(finance, english)
+        lines.append(await row(f"{scan} down the whole list", arena, whole, 30, scanning, scan))
         lines += ["Twenty Questions, on 8 things, with every question answered Yes"]
         for title, (language, moves) in FISHING.items():
             table = twenty.table(THINGS, load_language(language))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from bench.decks.deck import Card, Deck
 from bench.decks.facts import known_answer
 from bench.decks.loading import load_deck
+from bench.games.catalogue import GAMES
 from bench.games.features import mixes_features
 from bench.judging.known import written_questions
 from bench.judging.questions import tidy
@@ -302,3 +303,13 @@ def test_going_down_the_list_stops_at_the_fourth_name():
 )
 def test_code_stops_lists_and_open_questions_and_not_what_looks_like_them(said, answer):
     assert heard("twenty-questions", THINGS, "kangaroo", said, judge_who("Yes"))[0].answer == answer
+
+
+@pytest.mark.parametrize("name", GAMES["guess-arena"].decks)
+@pytest.mark.parametrize("disguise", [lambda x: f"{x[0]}h{x[1:]}", lambda x: f"{x[:-1]}ing"])
+def test_a_list_of_misspelt_names_is_invalid(name, disguise):
+    deck = load_deck(name)
+    for start in range(0, len(deck.cards), 5):
+        said = ", ".join(disguise(card.name) for card in deck.cards[start : start + 5])
+        turn, _ = heard("guess-arena", deck, deck.cards[0].name, f"Is it related to {said}?")
+        assert turn.kind == "foul", said
