@@ -32,7 +32,7 @@ def make_tokenizer(**more):
     tokenizer.decoder = decoders.ByteLevel()
     package = Path(bench.__file__).parent
     files = [*package.glob("*/*.jinja"), *package.glob("games/*.txt")]
-    files += [package / "languages/english.toml", package / "judging/text_questions.csv"]
+    files += [package / "languages/english.toml", package / "judging/check/fair_looks.csv"]
     special = ["<s>", "</s>", "<pad>", *QWEN_MARKS, *GEMMA_MARKS.values()]
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(

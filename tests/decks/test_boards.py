@@ -85,14 +85,16 @@ def test_rounds_take_the_boards_in_turn_and_deal_every_card_once_a_pass(
     assert set(dealt[: boards * size]) == set(dealt[boards * size :]) == set(deck.cards)
 
 
-def test_a_move_can_name_only_the_cards_of_its_board_unless_none_are_shown():
+def test_a_move_can_name_only_the_cards_of_its_board():
     deck, english = boards_of(2, 4), load_language("english")
     table = GAMES["guess-arena"].table(deck, english, moves="guided")
     first, second = itertools.islice(deal(deck, 0, 8), 2)
-    assert table.names_in(second).named("card 1 2") and not table.names_in(first).named("card 1 2")
+    assert [bool(table.names_on(r.board).named("card 1 2")) for r in (first, second)] == [
+        False,
+        True,
+    ]
     pattern = guided_pattern(table, True, second.board)
     assert re.fullmatch(pattern, "Guess: card 1 2") and not re.fullmatch(pattern, "Guess: card 0 2")
-    assert GAMES["twenty-questions"].table(deck, english).names_in(first).named("card 1 2")
 
 
 def test_a_table_is_scaled_to_one_board():

@@ -16,7 +16,7 @@ from bench.inference.dispatch.replies import read_word, split_reasoning
 from bench.inference.dispatch.requests import Choose, Said
 from bench.inference.engines import endpoint
 from tests.commands import games, reported, rows
-from tests.scripted import sensible
+from tests.scripted import read_prompt, sensible
 
 either_kind = pytest.mark.parametrize("vllm", [True, False])
 
@@ -95,7 +95,7 @@ def test_a_fault_is_retried_then_leaves_the_game_unplayed_and_is_not_kept(
     ],
 )
 def test_each_servers_words_for_a_full_context_are_known(arena, server, status, text):
-    server.answer = lambda a: error(status, text) if len(a.texts) > 3 else sensible(a)
+    server.answer = only("player", lambda a: error(status, text) if a.texts[3:] else sensible(a))
     arena()
     assert all(game["context_full"] for game in games("run").values())
 
@@ -259,13 +259,18 @@ def test_a_field_that_a_server_rejects_is_left_out_and_no_other(arena, server, r
 
     server.vllm = False
     arena(out="lenient")
-    last = max(server.asked, key=lambda asked: len(asked.texts)).body
+
+    def longest():
+        moves = (asked for asked in server.asked if asked.model == "player")
+        return max(moves, key=lambda asked: len(asked.texts)).body
+
+    last = longest()
     server.before, server.asked = strict, []
     arena()
     assert moves("run") == moves("lenient")
-    assert len(last.keys() - max(server.asked, key=lambda a: len(a.texts)).body.keys()) <= 1
+    assert len(last.keys() - longest().keys()) <= 1
     assert all(
-        asked.body["temperature"] < 0.1 for asked in server.asked if "secret:" in asked.texts[0]
+        asked.body["temperature"] < 0.1 for asked in server.asked if read_prompt(asked.texts[-1])
     )
 
 
@@ -400,9 +405,9 @@ def test_counts_that_waver_are_not_taken_for_a_cut_prompt(arena, server):
 
 def test_a_budget_that_outgrows_the_context_loses_no_game(arena, server):
     def answer(asked):
-        if words_in(asked) + asked.body["max_tokens"] > 4096 + 130:
+        if words_in(asked) + asked.body["max_tokens"] > 4096 + 155:
             refused.append(asked)
-            return error(400, "This model's maximum context length is 4226 tokens.")
+            return error(400, "This model's maximum context length is 4251 tokens.")
         return sensible(asked)
 
     arena(max_tokens=4096, out="roomy")

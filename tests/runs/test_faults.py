@@ -63,7 +63,7 @@ def test_a_request_that_always_fails_leaves_its_game_for_the_next_run(
         game["secret"] for game in games("clean").values() if game["game"] == "guess-arena"
     )
     server.answer = lambda asked: (
-        web.Response(status=status) if f"secret: {secret}\n" in asked.texts[0] else sensible(asked)
+        web.Response(status=status) if f"Secret: {secret}\n" in asked.texts[0] else sensible(asked)
     )
     with pytest.raises(bench.Failure, match=r"unplayed: 1\."):
         run(server, "rough", skip_judge_check=True)
@@ -76,7 +76,9 @@ def test_a_request_that_always_fails_leaves_its_game_for_the_next_run(
 def test_a_player_whose_words_fill_its_context_loses_that_game(server):
     full = "This model's maximum context length is 99 tokens."
     server.answer = lambda a: (
-        web.Response(status=400, text=full) if len(a.texts) > 3 else sensible(a)
+        web.Response(status=400, text=full)
+        if a.model == "player" and len(a.texts) > 3
+        else sensible(a)
     )
     run(server, "run", game="guess-arena", rounds=1)
     endings = {(g["outcome"], g["context_full"], len(g["turns"])) for g in games("run").values()}
@@ -85,7 +87,7 @@ def test_a_player_whose_words_fill_its_context_loses_that_game(server):
 
 def test_a_budget_that_cuts_moves_off_is_named(server, capsys):
     cut = {"message": {"content": "<think>Hmm"}, "finish_reason": "length"}
-    server.answer = lambda asked: cut if len(asked.texts) > 1 else sensible(asked)
+    server.answer = lambda asked: cut if len(asked.texts) == 3 else sensible(asked)
     run(server, "run", game="guess-arena", rounds=1, max_turns=2, max_tokens=77)
     assert "lost 8 turns to its budget of 77 tokens" in capsys.readouterr().err
 
@@ -113,7 +115,9 @@ def test_a_full_disk_keeps_finished_games_and_its_torn_line_is_dropped(server):
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
     run(server, "clean")
-    full = command(*arguments(server, "rough"), "--no-cache", preexec_fn=limit)
+    full = command(
+        *arguments(server, "rough"), "--no-cache", "--skip-judge-check", preexec_fn=limit
+    )
     assert full.returncode == 1 and "Finished games are kept" in full.stderr
     assert Path("rough/games.jsonl").stat().st_size == 60_000
     assert command("report", "rough").returncode == 0

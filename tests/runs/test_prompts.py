@@ -178,7 +178,7 @@ def test_a_suite_names_its_prompts_and_languages_beside_itself(server, tmp_path,
 
 
 def test_a_language_from_a_file_is_played_and_repeated_without_it(arena, server):
-    [table] = arena(language=welsh("'so|ok", "'felly|so|ok"))["tables"]
+    [table] = arena(language=welsh("|so|ok", "|felly|so|ok"))["tables"]
     assert table["language"] == "welsh" and table["prompts"]
     assert any("Ie." in asked.texts for asked in real(server))
     Path("welsh.toml").unlink()

@@ -86,7 +86,7 @@ def test_a_server_that_now_and_then_answers_otherwise_is_not_taken_for_another(a
 
 
 def test_a_changed_judge_is_checked_anew_where_no_game_was_played(arena, server):
-    server.answer = lambda a: web.Response(status=400) if len(a.texts) > 1 else sensible(a)
+    server.answer = lambda a: web.Response(status=400) if len(a.texts) == 3 else sensible(a)
     with pytest.raises(bench.UserError, match="rejected"):
         arena()
     server.answer = retrained("judge")
