@@ -13,9 +13,9 @@ from bench.languages.language import ENGLISH, Language, load_language
 from bench.prompts import render
 from bench.records import MAYBE, NO, YES, Rules
 
-FAIR, SAME, JUDGE, LOOK = (
+FAIR, SAME, JUDGE, REFEREE, LOOK = (
     Path(__file__).with_name(f"{name}.jinja").read_text(encoding="utf-8")
-    for name in ("fair", "same", "judge", "look")
+    for name in ("fair", "same", "judge", "referee", "look")
 )
 # The first is fair. A small model sorts questions far better than it says whether one is allowed.
 KINDS = ("Meaning", "Spelling", "Order", "List", "Open", "Judge")
@@ -32,7 +32,7 @@ _TOKEN_LIKE = re.compile(r"[<\[](?=[^\s<>\[\]]+[>\]])")
 def judging_prompts(rules: Rules, language: Language) -> dict[str, str]:
     """They are in English for questions in any language, unless its file has its own."""
     prompts = {"fair": FAIR} if rules.listed else {"fair": FAIR, "same": SAME}
-    prompts |= {"referee": LOOK, "look": LOOK} if rules.vision else {"judge": JUDGE}
+    prompts |= {"referee": REFEREE, "look": LOOK} if rules.vision else {"judge": JUDGE}
     return {name: language.file.prompts.get(name, text) for name, text in prompts.items()}
 
 
@@ -53,7 +53,7 @@ def about_guess(
     return request._replace(spellings=language.spellings, temperature=temperature, group=card.name)
 
 
-def about_portrait(card: Card, question: str, template: str = LOOK, system: str = "") -> Choose:
+def about_portrait(card: Card, question: str, template: str = REFEREE, system: str = "") -> Choose:
     """For a referee, or for a player's own look. Neither is shown the card's name."""
     return Choose(_look(template, question), (YES, NO), portrait(card), system=system)
 

@@ -54,7 +54,7 @@ def test_nobody_is_shown_a_name_with_a_portrait():
     looks = [
         each for each in judge.engine.requests + player.engine.requests if hasattr(each, "prompt")
     ]
-    assert len({each.prompt for each in looks if each.picture}) == 1 and len(looks) == 26
+    assert len({each.prompt for each in looks if each.picture}) == 2 and len(looks) == 26
 
 
 @pytest.mark.parametrize(

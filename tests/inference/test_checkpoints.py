@@ -107,7 +107,7 @@ def prompts(monkeypatch):
     ],
 )
 def test_a_checkpoint_plays_in_the_format_that_it_was_trained_on(made, prompts, name, start):
-    [prompt] = prompts(made / name)
+    [prompt] = prompts(made / name, says="I give up.")
     assert prompt.startswith(start)
 
 
@@ -115,7 +115,7 @@ def test_adapters_share_a_loaded_base_with_all_that_have_their_format(made, prom
     steps = [
         f"{n}{step}={made}/{n}/checkpoint-{step}" for n in ("lora", "lora-own") for step in "12"
     ]
-    seen = prompts(made / "base", *steps)
+    seen = prompts(made / "base", *steps, says="I give up.")
     assert sorted(prompt[:3] for prompt in seen) == ["###"] * 2 + ["<s>"] * 3
     assert capsys.readouterr().err.count("Loading") == 2
 

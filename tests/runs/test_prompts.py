@@ -233,11 +233,8 @@ def test_a_manifest_cannot_name_the_users_file_as_its_language(arena):
 @pytest.mark.parametrize("vllm", [True, False])
 def test_a_system_prompt_is_for_all_of_a_players_play_and_not_for_its_judging(arena, server, vllm):
     server.vllm = vllm
-    changed = prompts(game="guess-who", referee="Referee:\n{{ question }}")
-    results = arena(
-        deck="classic", system=SYSTEM, secrets=2, judge=server.model("player"), prompts=changed
-    )
-    judging = [a for a in real(server) if "Referee" in a.texts[0] or read_prompt(a.texts[-1])]
+    results = arena(deck="classic", system=SYSTEM, secrets=2, judge=server.model("player"))
+    judging = [a for a in real(server) if "a referee" in a.texts[0] or read_prompt(a.texts[-1])]
     playing = [asked for asked in real(server) if asked not in judging]
     assert {a.system for a in judging} == {None} and {a.system for a in playing} == {SYSTEM}
     assert rows(results)["player"]["system_prompt"]
