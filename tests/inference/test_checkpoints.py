@@ -242,7 +242,7 @@ def test_a_template_that_writes_the_date_writes_a_fixed_one(made, prompts):
     date = "{% if strftime_now is defined %}{{ strftime_now('%d %B %Y, %-d %b') }}{% endif %}"
     Path("dated/chat_template.jinja").write_text(f"\n{date}{TEMPLATE}")
     adapter = make_adapter(Path("tuned").resolve(), Path("dated").resolve(), ["q_proj"])
-    seen = prompts("./dated", adapter)
+    seen = prompts("./dated", adapter, says="I give up.")
     assert {prompt.partition("<s>")[0] for prompt in seen} == {"\n01 January 2026, 1 Jan"}
     assert len(seen) == 2
 
