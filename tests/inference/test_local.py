@@ -138,9 +138,9 @@ def test_adapters_share_one_base_and_do_not_leak_into_each_other(folders, tmp_pa
     capsys.readouterr()
     together = ask([one, base, other], questions[:4], questions[4:])
     assert capsys.readouterr().err.count("Loading llama") == 1
-    shares = [[each.probabilities["Yes"] for each in answers] for answers in together]
+    shares = [[p for each in answers for p in each.probabilities.values()] for answers in together]
     for model, found in zip((one, base, other), shares, strict=True):
-        alone = [each.probabilities["Yes"] for each in ask([model], questions)[0]]
+        alone = [p for each in ask([model], questions)[0] for p in each.probabilities.values()]
         assert found == pytest.approx(alone, abs=2e-3)
     assert shares[0] != pytest.approx(shares[1], abs=0.02)
 
