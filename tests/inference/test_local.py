@@ -134,7 +134,7 @@ def test_a_prompt_that_fills_the_context_is_told_with_its_numbers(folders):
 def test_adapters_share_one_base_and_do_not_leak_into_each_other(folders, tmp_path, capsys):
     base = folders("llama")
     one, other = (make_adapter(tmp_path / name, base, ["q_proj", "v_proj"]) for name in ("a", "bb"))
-    questions = [Choose(f"{RULES} Is it {n}?", WORDS) for n in range(8)]
+    questions = [Choose(f"{RULES} Is it {n}?", ("Yes", "Invalid", "End")) for n in range(8)]
     capsys.readouterr()
     together = ask([one, base, other], questions[:4], questions[4:])
     assert capsys.readouterr().err.count("Loading llama") == 1
