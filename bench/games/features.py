@@ -5,6 +5,7 @@ read it.
 """
 
 import re
+from functools import lru_cache
 
 from bench.decks.names import unaccented
 
@@ -40,6 +41,7 @@ _LOGIC = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def mixes_features(question: str) -> bool:
     text = _HARMLESS.sub("", _FACIAL_HAIR.sub("beard", unaccented(question)))
     features = {found.lastindex for found in _FEATURE.finditer(text)}

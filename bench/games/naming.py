@@ -49,9 +49,8 @@ class Names:
         """The cards whose name `text` is: exactly if any, else loosely, else in the plural."""
         bare = (text := unaccented(text)).strip(WRAPPING)
         forms = (text, bare, self._article.sub("", bare).strip(WRAPPING))
-        fits = [self._exact.get(form) for form in forms]
-        fits += [self._loose.get(loose(form)) for form in forms]
-        fits += [self._stemmed.get(self._stem(form)) for form in forms]
+        ways = ((self._exact, str), (self._loose, loose), (self._stemmed, self._stem))
+        fits = (index.get(fold(form)) for index, fold in ways for form in dict.fromkeys(forms))
         return tuple(next(filter(None, fits), ()))
 
     def _mentioned(self, text: str) -> frozenset[Card]:

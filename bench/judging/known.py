@@ -1,7 +1,7 @@
 """The questions of the judge check. Those in `check/` are model-labelled."""
 
 import random
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -32,6 +32,7 @@ def written_questions(name: str, language: str) -> list[Labelled]:
     ]
 
 
+@lru_cache(maxsize=8)  # it may load two decks, and is asked for each player
 def check_questions(deck: Deck | None) -> tuple[str, list[Labelled]]:
     """About portraits, and the decks that they are from. Shipped decks add what this one lacks."""
     found: dict[str, list[Labelled]] = {}

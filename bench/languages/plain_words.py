@@ -57,6 +57,7 @@ def is_plain(question: str, language: str) -> bool:
     return any(_vocabulary(each).covers(said) for each in {language, ENGLISH})
 
 
+@cache
 def plain_words_hash(language: str) -> str:
     return digest([sorted(_entries(each)) for each in (language, ENGLISH)])
 

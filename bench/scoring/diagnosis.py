@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.records import Run
-from bench.scoring.audit import Accuracy, figures
+from bench.scoring.audit import Accuracy, accuracy_of
 from bench.scoring.intervals import share
 from bench.scoring.summary import Cause, Summary, total
 
@@ -84,5 +84,5 @@ def _standing(game: Summary, turn: int) -> int:
 def _sight(run: Run, deck: str, model: str) -> Accuracy | None:
     for audit in run.audits:
         if audit.role == "player" and audit.subject == deck and model in audit.judges:
-            return figures(audit).judges[0]
+            return accuracy_of(audit, model)
     return None
