@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from bench.cli import deck as deck_commands
+from bench.cli.audit import audit
 from bench.errors import Failure, UserError, unknown
 
 _SETTINGS: dict[str, Any] = {
@@ -82,37 +83,7 @@ def replay(
         print_game_list(folder.games())
 
 
-@app.command()
-def audit(
-    judge: Annotated[
-        list[str], Option(metavar="M", help="Any model that `run` takes. Repeatable.")
-    ],
-    deck: Annotated[
-        str | None, Option(help="Ask about its known traits. Default: classic.")
-    ] = None,
-    labels: Annotated[
-        Path | None, Option(metavar="FILE", help="CSV with secret, question and answer.")
-    ] = None,
-    format: Annotated[Literal["table", "json"], Option()] = "table",
-    engine: deck_commands.EngineName = None,
-    cache: Annotated[Path | None, Option(metavar="FILE", help="Where replies are kept.")] = None,
-    no_cache: Annotated[bool, Option("--no-cache", help="Use and keep no replies.")] = False,
-) -> None:
-    """Measure judges against known answers."""
-    from bench.blocking import wait_for
-    from bench.cache import choose_cache
-    from bench.decks.loading import load_deck, refuse_namesake
-    from bench.report.audit import audit_json, print_audit
-    from bench.runs.auditing import audit_named_judges
-
-    loaded = load_deck(refuse_namesake(deck)) if deck else None
-    found = wait_for(
-        audit_named_judges(judge, loaded, labels, engine, choose_cache(cache, no_cache))
-    )
-    if format == "json":
-        print(audit_json(found).rstrip("\n"))
-    else:
-        print_audit(found)
+app.command()(audit)
 
 
 @app.command()
