@@ -1,7 +1,7 @@
 """What a run leaves behind. Scores, reports and replays are functions of these alone."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +9,7 @@ FORMAT = 1  # of decks, results and audits
 
 YES, NO, MAYBE, INVALID, END = "Yes", "No", "Maybe", "Invalid", "End"
 BASELINE = "baseline/"
+MARGIN = 0.05  # a smaller difference in score does not matter
 
 Outcome = Literal["solved", "wrong_guess", "out_of_turns", "gave_up"]
 MoveKind = Literal[
@@ -171,6 +172,31 @@ class TablePlan:
     rounds: dict[str, int]  # by model. Until each has played them, the table is unfinished.
     with_system: set[str] = field(default_factory=set)  # the players that had a system prompt
     boards: int = 1  # that share the deck's cards equally
+    seeds: str = ""  # tables with the same draw the same seed for each round
+
+
+@dataclass(frozen=True, slots=True)
+class ComparisonPlan:
+    """What `compare` was asked, and how it has spent its rounds."""
+
+    base: str
+    steps: dict[str, int | None]  # by candidate: its training step, if it has one
+    margin: float
+    max_rounds: int
+    not_worse: bool  # it had to find out whether any candidate is not worse
+    rounds: dict[str, int] = field(default_factory=dict)  # that count, by model
+    behind: dict[str, str] = field(default_factory=dict)  # whom each was left for
+    silent: dict[str, str] = field(default_factory=dict)  # why each never made a move
+    best: str | None = None
+    fresh: tuple[int, int] | None = None  # the first and last rounds that had no part in the pick
+    finished: bool = False
+
+    def is_sound(self, models: Collection[str]) -> bool:
+        first, last = self.fresh or (1, 0)
+        is_played = not self.best or 1 <= first <= last <= self.rounds.get(self.best, 0)
+        names = {self.base, *self.steps}
+        is_known = self.rounds.keys() <= names <= set(models) and self.best in (None, *self.steps)
+        return is_known and is_played and bool(self.steps) and 0 < self.margin < 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,8 +210,18 @@ class Run:
     decks: Mapping[str, Mapping[str, CardFacts]]  # deck -> card name -> facts, in deck order
     models: Mapping[str, ModelFacts]  # by label; baselines are not in it
     audits: tuple[Audit, ...]
-    sittings: tuple[Sitting, ...]
     manifest: Mapping[str, Any]  # the first folder's manifest.json, to show and not to compute on
+    base: str | None = None  # if given, each model is compared with it alone
+    comparison: ComparisonPlan | None = None
+
+    def counts(self, model: str, round_: int) -> bool:
+        """An earlier comparison may have left rounds in the folder that this one has no use for."""
+        return not self.comparison or round_ <= self.comparison.rounds.get(model, 0)
+
+
+def seeds_of(game: str, deck: str) -> str:
+    """Each game and deck has its own, so that their rounds are independent evidence."""
+    return f"{game} {deck}"
 
 
 def rounds_in_a_pass(cards: int, secrets: int, boards: int) -> int:

@@ -24,11 +24,12 @@ from bench.records import (
     ModelFacts,
     Outcome,
     Run,
-    Sitting,
     TableKey,
     TablePlan,
     Turn,
     Vote,
+    games_in,
+    seeds_of,
 )
 
 GUESS_WHO, GUESS_ARENA, TWENTY_QUESTIONS = GAMES
@@ -82,8 +83,9 @@ def game(
 
 def plan_of(table: TableKey, judges=JUDGES, temperature=0.7) -> TablePlan:
     declared = GAMES[table.game]
+    seeds = seeds_of(table.game, table.deck)
     par = declared.par and declared.par(len(cards_of(table)))
-    return TablePlan(declared.rules, par, judges, SECRETS, 0, temperature, {})
+    return TablePlan(declared.rules, par, judges, SECRETS, 0, temperature, {}, seeds=seeds)
 
 
 def run_of(
@@ -103,7 +105,6 @@ def run_of(
         decks={table.deck: _deck(table) for table in {each.table for each in games}},
         models={name: ModelFacts(name, "") for name in labels if not name.startswith(BASELINE)},
         audits=(),
-        sittings=(),
         manifest={
             "suite": {"seed": 0, "temperature": temperature, "games": [{"game": GUESS_WHO}]},
             "models": {name: {"revision": "0123abc"} for name in sorted(labels)},
@@ -125,11 +126,21 @@ def played_run(
     players = [model for model in skills if not model.startswith(BASELINE)]
     audits = [audit(dict.fromkeys(JUDGES, 0.9), chance)]
     audits += [replace(audit({m: skills[m]}, chance), role="player") for m in players]
-    return run_of(
-        played_games(tables, skills, rounds, seed),
-        audits=tuple(audits),
-        sittings=tuple(Sitting(model, 100, 250 * skills[model]) for model in players),
-    )
+    return run_of(played_games(tables, skills, rounds, seed), audits=tuple(audits))
+
+
+def planned(run: Run) -> Run:
+    """With the rounds that a manifest would plan, of which a pass's last may be short."""
+    games = []
+    for each in run.games():
+        ends = (
+            games_in(n, len(cards_of(each.table)), SECRETS, 1) for n in (each.round - 1, each.round)
+        )
+        rounds = run.tables[each.table].rounds
+        rounds[each.model] = max(rounds.get(each.model, 0), each.round)
+        if each.seat < len(range(*ends)):
+            games.append(each)
+    return replace(run, games=lambda: iter(games))
 
 
 def played_games(

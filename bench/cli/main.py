@@ -47,6 +47,12 @@ def report(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The page. Default: the first run's report.html.")
     ] = None,
+    base: Annotated[
+        str | None, Option(metavar="LABEL", help="Compare each model with this one alone.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Only these models. Repeatable.")
+    ] = None,
 ) -> None:
     """Print a run's results and diagnosis, and rewrite its report.html."""
     from bench.report.exports import export
@@ -55,7 +61,7 @@ def report(
     from bench.runs.reporting import write_report
     from bench.terminal import warn
 
-    results = write_report(runs, out)
+    results = write_report(runs, out, model or (), base)
     if format == "table":
         print_results(results, by or (), full=True)
     else:

@@ -11,7 +11,7 @@ from bench.inference.dispatch.requests import Choose
 from bench.judging.questions import about_fairness, about_guess, about_name, about_portrait
 from bench.languages.language import Language
 from bench.prompts import render
-from bench.records import Rules, Step, TableKey
+from bench.records import Rules, Step, TableKey, seeds_of
 
 STRATEGIES = ("basic", "cot", "knowledge")
 
@@ -107,9 +107,9 @@ class Round:
         return (self.seed + turn * 1_000_003) % 2**31
 
 
-def deal(deck: Deck, seed: int, secrets: int) -> Iterator[Round]:
+def deal(deck: Deck, seed: int, secrets: int, game: str = "") -> Iterator[Round]:
     """Rounds without end, on each board in turn. No secret comes again before all are dealt."""
-    number = 0
+    number, own = 0, seeds_of(game, deck.name)
     while True:
         boards = [
             (cards, random.Random(f"{seed} pass {number + place}").sample(cards, len(cards)))
@@ -118,5 +118,5 @@ def deal(deck: Deck, seed: int, secrets: int) -> Iterator[Round]:
         for start in range(0, deck.board_size, secrets):
             for cards, shuffled in boards:
                 number += 1
-                sampling = random.Random(f"{seed} round {number}").getrandbits(31)
+                sampling = random.Random(f"{seed} round {number} {own}").getrandbits(31)
                 yield Round(number, sampling, cards, tuple(shuffled[start : start + secrets]))

@@ -31,6 +31,8 @@ class _Strip:
 def print_sheet(sheet: Sheet) -> None:
     if sheet.title:
         print_line(sheet.title, "bold")
+    if sheet.finding:
+        print_paragraph(sheet.finding)
     strips = _strips(sheet)
     rule = "-" if terminal.out.options.ascii_only else "─"
     # Columns close up only if that saves a part, or brings the widest part within the terminal.

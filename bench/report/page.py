@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.records import BASELINE, Run
-from bench.report import audit, plots, sheet, words
+from bench.report import audit, findings, plots, sheet, words
 from bench.report import results as sheets
 from bench.report.sample import replay_data, sample
 from bench.scoring.results import Results
@@ -45,6 +45,7 @@ def render_page(run: Run, results: Results) -> str:
             f"script-src {_digest(script)}; base-uri 'none'; form-action 'none'"
         ),
         audit=audit,
+        findings=findings,
         plots=plots,
         sheets=sheets,
         show=sheet,

@@ -7,13 +7,16 @@ from dataclasses import replace
 from bench.records import BASELINE, TableKey
 from bench.report import sheet as show
 from bench.report.audit import accuracy
-from bench.report.layout import print_paragraph, print_sheet
+from bench.report.comparison import candidates
+from bench.report.findings import finding, headline
+from bench.report.layout import print_line, print_paragraph, print_sheet
 from bench.report.sheet import Column, Line, Sheet, counted, line_of
 from bench.report.words import CAUSES, NO_GAMES, table_name, unfinished
 from bench.scoring.across import Average, Gain
 from bench.scoring.breakdowns import ALL, Breakdown, break_down
 from bench.scoring.intervals import MIN_ROUNDS
 from bench.scoring.leaderboard import Leaderboard, Row
+from bench.scoring.overall import Overall
 from bench.scoring.results import Results
 
 _RANK = Column("rank", "Rank")
@@ -29,25 +32,73 @@ _PAPER_NOTE = (
     "The paper score has the GuessArena paper's formula, but the judges and rules differ, so do "
     "not set it against published figures."
 )
+_PAPER_PARTS = (
+    "It is the mean of E, the share solved; F, speed; and K, which is 1 unless trying the cards in "
+    "turn would be faster."
+)
+_LEADS = (
+    Column("gap", "Lead over the base", show.signed),
+    replace(_GAP_INTERVAL, key="gap_interval"),
+)
 
 
 def print_results(results: Results, by: Sequence[str] = (), full: bool = False) -> None:
-    """`full` adds head-to-head, paired differences and the diagnosis to what ends a run."""
-    for sheet in all_sheets(results, by, full):
-        print_sheet(sheet)
-    for note in judging_notes(results) if results.games else [NO_GAMES]:
+    """The answer, and the leaderboards. `full` adds all else that is known."""
+    if results.games:
+        print_answer(results)
+    for sheet in all_sheets(results, by) if full else map(leaderboard, results.tables):
+        if sheet.lines:
+            print_sheet(sheet if len(results.tables) > 1 else replace(sheet, finding=""))
+    for note in judging_notes(results, full) if results.games else [NO_GAMES]:
         print_paragraph(note)
     if not results.finished:
         print_paragraph(unfinished(results), "yellow")
 
 
-def all_sheets(results: Results, by: Sequence[str], full: bool) -> list[Sheet]:
-    """In reading order. Without `full`, only what ends a run."""
-    details = (head_to_head, differences, skills, faults, losses) if full else ()
+def print_answer(results: Results) -> None:
+    print_paragraph(headline(results), "bold")
+    for line in game_findings(results):
+        print_paragraph(line, indent="    ", hang="  ")
+    print_line("")
+    if (sheet := summary(results)).lines:
+        print_sheet(sheet)
+
+
+def summary(results: Results) -> Sheet:
+    """What stands under the headline. It has no lines where one leaderboard says it all."""
+    if results.comparison:
+        return candidates(results)
+    found = results.overall
+    columns = [_RANK, _MODEL, _SCORE, _INTERVAL, *_LEADS]
+    games = found.games if len(found.games) > 1 else {}
+    columns += [Column(f"game {name}", it.title, show.thousandths) for name, it in games.items()]
+    scores = {name: {row.model: row.score for row in it.rows} for name, it in games.items()}
+    lines = [
+        line_of(row, **_lead_over_base(row.model, found))
+        | {f"game {name}": scores[name][row.model] for name in games}
+        for row in (found.rows if len(results.tables) > 1 else ())
+    ]
+    each = "Each game has the same weight" if games else "Each has the same weight"
+    notes = [f"The mean over {counted(len(results.tables), 'table')}. {each}."]
+    if found.left_out:
+        notes += [f"Left out, for want of some tables: {', '.join(found.left_out)}."]
+    return Sheet(found.title, columns, lines, notes)
+
+
+def game_findings(results: Results) -> list[str]:
+    """Who leads each game, where there are several and no `compare` has given the answer."""
+    games = results.overall.games.values()
+    said = [f"{each.title}: {finding(each)}" for each in games if finding(each)]
+    return said if len(games) > 1 and results.finished and not results.comparison else []
+
+
+def all_sheets(results: Results, by: Sequence[str]) -> list[Sheet]:
+    """In reading order, after the summary."""
+    details = (leaderboard, head_to_head, differences, skills, faults, losses)
     sheets = [
-        *(make(table) for table in results.tables for make in (leaderboard, *details)),
+        *(make(table) for table in results.tables for make in details),
         *map(average, results.averages),
-        *gains(results.gains, by_deck=full),
+        *gains(results.gains),
         *breakdowns(results, by),
         *map(accuracy, results.judge_checks),
         in_play(results),
@@ -58,12 +109,16 @@ def all_sheets(results: Results, by: Sequence[str], full: bool) -> list[Sheet]:
 
 def leaderboard(table: Leaderboard) -> Sheet:
     columns = [_RANK, _MODEL, _SCORE, _INTERVAL, _SOLVED, _GAMES, _TURNS]
+    if table.base:
+        columns[4:4] = _LEADS
     notes = [_scale(table)]
     if table.rules.duels:
         columns += [Column("rating", "Rating", show.tenths)]
+    if any(row.rating is not None for row in table.rows):
+        notes += ["Rating: TrueSkill from duels between the models, who all start at 25."]
     if table.rules.paper_score:
         columns += [_PAPER, *(Column(part, part, show.hundredths) for part in "EFK")]
-        notes += [_PAPER_NOTE]
+        notes += [f"{_PAPER_NOTE} {_PAPER_PARTS}"]
     if any(row.system_prompt for row in table.rows):
         columns += [Column("system_prompt", "System prompt", lambda has: "yes" if has else "no")]
     if table.rules.figures:
@@ -72,6 +127,7 @@ def leaderboard(table: Leaderboard) -> Sheet:
     columns += [Column(f"figure_{name}", title, show.hundredths) for name, title in titles]
     lines = [
         line_of(row, **(line_of(row.paper) if row.paper else {}))
+        | _lead_over_base(row.model, table)
         | {f"figure_{name}": mean for name, mean in row.figures.items()}
         for row in table.rows
     ]
@@ -84,7 +140,8 @@ def leaderboard(table: Leaderboard) -> Sheet:
             for model in sorted(table.progress, key=lambda model: model.startswith(BASELINE))
         ]
     title = table_name(table.key, table.rules)
-    return Sheet(title, columns, lines, notes, table.key.columns, table.notes)
+    said = finding(table) if any(each.interval for each in table.differences) else ""
+    return Sheet(title, columns, lines, notes, table.key.columns, table.notes, said)
 
 
 def head_to_head(table: Leaderboard) -> Sheet:
@@ -112,7 +169,7 @@ def head_to_head(table: Leaderboard) -> Sheet:
     return Sheet("Head to head", columns, lines, [f"The row's wins, draws and losses, {counting}."])
 
 
-def differences(table: Leaderboard) -> Sheet:
+def differences(table: Leaderboard | Overall) -> Sheet:
     columns = [
         _MODEL,
         Column("other", "Against", label=True),
@@ -120,14 +177,16 @@ def differences(table: Leaderboard) -> Sheet:
         _GAP_INTERVAL,
         Column("p", "p", lambda p: "<0.001" if p < 0.001 else show.thousandths(p)),
         Column("clear", "Clear?", lambda clear: "yes" if clear else "no"),
+        Column("rounds", "Rounds", show.whole),
+        Column("more_rounds", "More to settle it", lambda n: show.whole(n) if n else show.MISSING),
     ]
     lines = [
         line_of(each, gap=each.difference, clear=None if each.p is None else each.clear)
         for each in table.differences
     ]
     note = (
-        "The lead in score on the same deals. It is clear if p, after Holm's correction for all "
-        "the pairs, is under 0.05."
+        "The lead in score on the same deals. It is clear if its interval leaves out 0, and then p "
+        "is under 0.05. They hold for all these pairs at once, however often rounds are added."
     )
     return Sheet("Paired differences", columns, lines, [note])
 
@@ -141,9 +200,10 @@ def skills(table: Leaderboard) -> Sheet:
         Column("sight", "Sees traits", lambda sight: show.percent(sight.accuracy)),
         Column("sight_interval", "95% interval", show.percent_span),
         Column("tokens_per_game", "Tokens a game", show.whole),
-        Column("seconds_per_game", "Seconds a game", lambda s: f"{s:.{3 if s < 1 else 1}f}"),
     ]
     note = "Questions that halve the candidates are answered Yes half of the time."
+    if any(row.diagnosis.bits_per_question is not None for row in _players(table)):
+        note = "A question that halves the cards which fit the answers so far gains 1 bit."
     if table.rules.board:
         note = (
             "Halving the board gains 1 bit; flipping the secret gains nothing. Own look: how often "
@@ -194,14 +254,10 @@ def average(found: Average) -> Sheet:
     return Sheet(table_name(found.key, found.rules), columns, lines, notes, found.key.columns)
 
 
-def gains(found: Sequence[Gain], by_deck: bool) -> Iterator[Sheet]:
-    """Without `by_deck`, a gain that was averaged over decks is given only as that average."""
+def gains(found: Sequence[Gain]) -> Iterator[Sheet]:
     groups: defaultdict[TableKey, list[Gain]] = defaultdict(list)
-    averaged = {(gain.key, gain.model) for gain in found if gain.key.deck == ALL}
     for gain in found:
-        overall = gain.key._replace(deck=ALL)
-        if by_deck or gain.key == overall or (overall, gain.model) not in averaged:
-            groups[overall].append(gain)
+        groups[gain.key._replace(deck=ALL)].append(gain)
     for key, group in groups.items():
         columns = [
             _MODEL,
@@ -275,13 +331,15 @@ def splits(results: Results) -> Sheet:
     return Sheet("The panel in play", columns, lines, notes)
 
 
-def judging_notes(results: Results) -> list[str]:
+def judging_notes(results: Results, full: bool = True) -> list[str]:
     """Said where there is no sheet to show, since a missing check is itself a finding."""
     if not any(_players(table) for table in results.tables):
         return []
     notes = []
     if not results.judge_checks:
         notes += ["The judges were not checked against known answers in this run."]
+    if not full:
+        return notes
     if unknown := [table for table in results.tables if table.judged and not table.in_play]:
         games = ", ".join(dict.fromkeys(table.rules.title for table in unknown))
         notes += [
@@ -291,6 +349,12 @@ def judging_notes(results: Results) -> list[str]:
     if not any(table.polled for table in results.tables):
         notes += ["No move had two votes, so the panel could not split."]
     return notes
+
+
+def _lead_over_base(model: str, table: Leaderboard | Overall) -> dict[str, object]:
+    leads = (each for each in table.differences if table.base and each.model == model)
+    lead = next(leads, None)
+    return {"gap": lead and lead.difference, "gap_interval": lead and lead.interval}
 
 
 def _scale(table: Leaderboard) -> str:

@@ -35,6 +35,7 @@ class Sheet:
     notes: Sequence[str] = ()
     about: Line = field(default_factory=dict)  # true of every line; columns of their own in CSV
     cautions: Sequence[str] = ()  # notes that limit what may be concluded
+    finding: str = ""  # what it shows, in a sentence
 
     @property
     def filled(self) -> list[Column]:
@@ -68,7 +69,9 @@ def span(interval: Interval) -> str:
 
 
 def signed_span(interval: Interval) -> str:
-    return f"{signed(interval[0])} to {signed(interval[1])}"
+    """An end that is just past 0 is not rounded onto it."""
+    low, high = (signed(end) if round(end, 3) or not end else f"{end:+.0e}" for end in interval)
+    return f"{low} to {high}"
 
 
 def percent_span(interval: Interval) -> str:

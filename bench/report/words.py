@@ -6,7 +6,6 @@ from bench.records import GameRecord, MoveKind, Outcome, Rules, TableKey, Turn, 
 from bench.report.sheet import counted
 from bench.scoring.breakdowns import ALL
 from bench.scoring.duels import DuelEnding
-from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.results import Results
 from bench.scoring.summary import Cause
 from bench.scoring.votes import majority
@@ -22,6 +21,7 @@ OUTCOMES: Mapping[Outcome, str] = {
 CAUSES: Mapping[Cause, str] = {
     "misled": "Misled by the judges",
     "flipped_secret": "Flipped the secret",
+    "guessed_ruled_out": "Guessed a card that its answers had ruled out",
     "guessed_too_early": "Guessed too early",
     "guessed_wrong": "Guessed wrong",
     "weak_questions": "Weak questions",
@@ -95,19 +95,7 @@ def ending(game: GameRecord) -> str:
 
 
 def unfinished(results: Results) -> str:
+    if results.comparison:
+        return f"This comparison is unfinished, after {counted(results.games, 'game')}."
     planned = results.games + results.unplayed
     return f"This run is unfinished: {results.games:,} of {planned:,} played."
-
-
-def finding(table: Leaderboard) -> str:
-    """What the ranks allow one to say about the top of a table, if there are any."""
-    if not table.finished:
-        return "Unfinished, so nobody is ranked."
-    ranked = [row.model for row in table.rows if row.rank]
-    if len(ranked) < 2:
-        return ""
-    close = [d.other for d in table.differences if d.model == ranked[0] and not d.clear]
-    if not close:
-        return f"{ranked[0]} is clearly ahead."
-    others = close[0] if len(close) == 1 else f"{len(close)} others"
-    return f"These games cannot tell {ranked[0]} from {others}."

@@ -85,9 +85,6 @@ class Folder:
     def audits(self) -> list[Audit]:
         return list(self._read(CHECKS_FILE, Audit))
 
-    def sittings(self) -> list[Sitting]:
-        return list(self._read(SITTINGS_FILE, Sitting))
-
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder for writing. The lock goes with the process, even after `kill -9`."""

@@ -19,12 +19,13 @@ from bench.inference.models.signatures import Signature
 from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.gpus import find_gpus
 from bench.languages.language import LanguageFile, language_names
-from bench.records import Rules, TableKey
+from bench.records import ComparisonPlan, Rules, TableKey
 from bench.runs.changed_prompts import Changes
 from bench.runs.options import GameOptions, RoundCount
 
-# Format 1 lacks rules, tables, sittings, signatures and rounds by model, and 2 the judges' steps.
-RUN_FORMAT = 3
+# Format 1 lacks rules, tables, sittings, signatures and rounds by model, 2 the judges' steps, and 3
+# comparisons and each table's own seeds.
+RUN_FORMAT = 4
 SELF = "self"
 FILE = "manifest.json"
 
@@ -79,6 +80,7 @@ class Manifest(Strict):
     versions: dict[str, str] = {}  # this and the next are the first sitting's
     hardware: dict[str, Any] = {}
     sittings: list[Machine] = []
+    comparison: ComparisonPlan | None = None
 
     @model_validator(mode="after")
     def _names_only_what_it_holds(self) -> Self:
@@ -100,6 +102,8 @@ class Manifest(Strict):
         for label, model in self.models.items():
             if label != model.label:
                 raise ValueError(f"it keeps the model {model.label!r} as {label!r}")
+        if self.comparison and not self.comparison.is_sound(self.models):
+            raise ValueError("its comparison is not one that `compare` writes")
         return self
 
     @property
@@ -137,6 +141,11 @@ class Manifest(Strict):
         return digest([self.shared(), cards])[:8]
 
     @property
+    def has_own_seeds(self) -> bool:
+        """If not, all of its tables drew the same seed for each round."""
+        return self.format >= 4
+
+    @property
     def loads_models(self) -> bool:
         """If not, its engine changes no game."""
         return any(model.facts for model in self.models.values())
@@ -148,6 +157,7 @@ class Manifest(Strict):
         marks = sorted({table.key.prompts for table in self.tables} - {""})
         return {
             **({"games": sorted(games), "changed prompts": marks} if tables else {}),
+            "a seed for each table": self.has_own_seeds,
             "engine": self.suite.engine,
             "batch_invariant": self.suite.batch_invariant,
             "": games,

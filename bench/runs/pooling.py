@@ -11,7 +11,7 @@ from bench.decks.pictures import jpeg, read_picture
 from bench.errors import UserError
 from bench.games.baselines import can_play
 from bench.games.catalogue import GAMES
-from bench.records import CardFacts, GameRecord, ModelFacts, Run, TableKey, TablePlan
+from bench.records import CardFacts, GameRecord, ModelFacts, Run, TableKey, TablePlan, seeds_of
 from bench.runs.folder import Folder
 from bench.runs.manifest import differences
 from bench.runs.setup import round_count
@@ -50,7 +50,8 @@ def load_run(paths: Sequence[Path]) -> Run:
             game, deck = manifest.suite.games[table.key.game], decks[table.key.deck]
             rules, judges = manifest.rules[table.key.game], tuple(game.judges)
             dealing = (game.secrets, game.seed, game.temperature)
-            plan = TablePlan(rules, table.par, judges, *dealing, {}, boards=len(deck.boards))
+            seeds = seeds_of(*table.key[:2]) if manifest.has_own_seeds else ""
+            plan = TablePlan(rules, table.par, judges, *dealing, {}, set(), len(deck.boards), seeds)
             plan = tables.setdefault(table.key, plan)
             for model in (each for each in game.models if can_play(each, rules, deck)):
                 rounds = round_count(game, deck, model)
@@ -79,8 +80,8 @@ def load_run(paths: Sequence[Path]) -> Run:
             for label, model in manifest.models.items()
         },
         audits=tuple(audits[key] for key in sorted(audits)),
-        sittings=tuple(sitting for folder in folders for sitting in folder.sittings()),
         manifest=first.model_dump(mode="json", exclude={"models": {"__all__": {"signature"}}}),
+        comparison=first.comparison if len(folders) == 1 else None,
     )
 
 

@@ -67,7 +67,7 @@ class Schedule:
     def _at(self, table: Table, model: str) -> Iterator[PlannedGame]:
         deck = re.sub(r"[^a-z0-9]+", "-", table.deck.name.lower()).strip("-")[:40] or "deck"
         row = hashlib.sha256(repr((*table.key.columns.values(), model)).encode()).hexdigest()[:8]
-        for round_ in self.setup.rounds(table):
+        for round_ in self.setup.rounds(table, model):
             for seat in range(len(round_.secrets)):
                 id_ = f"{table.game}.{deck}.{row}.r{round_.number}.s{seat}"
                 if id_ not in self.played:

@@ -33,15 +33,15 @@ class Setup:
     def models_at(self, table: Table) -> list[str]:
         return [m for m in self.settings(table).models if can_play(m, table.rules, table.deck)]
 
-    def rounds(self, table: Table) -> Iterator[Round]:
+    def rounds(self, table: Table, model: str = "") -> Iterator[Round]:
         settings = self.settings(table)
-        rounds = deal(table.deck, settings.seed, settings.secrets)
-        return itertools.islice(rounds, round_count(settings, table.deck))
+        rounds = deal(table.deck, settings.seed, settings.secrets, table.game)
+        return itertools.islice(rounds, round_count(settings, table.deck, model))
 
-    def games_at(self, table: Table) -> int:
+    def games_at(self, table: Table, model: str = "") -> int:
         """For one model."""
         settings, deck = self.settings(table), table.deck
-        rounds = round_count(settings, deck)
+        rounds = round_count(settings, deck, model)
         return games_in(rounds, len(deck.cards), settings.secrets, len(deck.boards))
 
 

@@ -7,10 +7,10 @@ from statistics import fmean
 
 from bench.records import BASELINE, Rules, TableKey
 from bench.scoring.breakdowns import ALL
-from bench.scoring.intervals import Interval, Rounds, estimate, minus
-from bench.scoring.ranks import standings
+from bench.scoring.intervals import Interval, Part, estimate, minus
+from bench.scoring.overall import standings_over
 from bench.scoring.scores import paper_score
-from bench.scoring.table_games import TableGames, scores_of
+from bench.scoring.table_games import TableGames
 
 BASIC = "basic"
 
@@ -54,9 +54,7 @@ def averages(tables: Sequence[TableGames]) -> Iterator[Average]:
         everywhere = set.intersection(*models)
         if len(decks) < 2 or not everywhere or not all(deck.finished for deck in decks):
             continue
-        samples = {model: [scores_of(deck.games[model]) for deck in decks] for model in everywhere}
-        contenders = everywhere.intersection(*(deck.contenders for deck in decks))
-        placed = standings(samples, contenders, all(deck.independent for deck in decks))
+        placed = standings_over(decks)
         rules = decks[0].plan.rules
         rows = tuple(
             AverageRow(
@@ -103,18 +101,18 @@ def _paper(deck: TableGames, model: str) -> float:
     return paper_score(deck.cards, len(games), solved_in).paper_score
 
 
-def _paired(basic: TableGames, other: TableGames, model: str) -> tuple[Rounds, Rounds] | None:
+def _paired(basic: TableGames, other: TableGames, model: str) -> tuple[Part, Part] | None:
     sides = [table.games.get(model, ()) for table in (basic, other)]
     deals = set.intersection(*({game.deal for game in side} for side in sides))
-    before, after = (scores_of(game for game in side if game.deal in deals) for side in sides)
+    before, after = (basic.part(game for game in side if game.deal in deals) for side in sides)
     return (before, after) if deals and basic.finished and other.finished else None
 
 
 def _gain(
-    key: TableKey, decks: Sequence[TableGames], model: str, pairs: Sequence[tuple[Rounds, Rounds]]
+    key: TableKey, decks: Sequence[TableGames], model: str, pairs: Sequence[tuple[Part, Part]]
 ) -> Gain:
     before, after = zip(*pairs, strict=True)
     gain = estimate(minus(after, before), (-1, 1), all(deck.independent for deck in decks))
-    games = sum(count for deck in after for _, count in deck.values())
+    games = sum(count for deck in after for _, count in deck.rounds.values())
     basic, score = estimate(before).value, estimate(after).value
     return Gain(key, decks[0].plan.rules, model, games, basic, score, gain.value, gain.interval)

@@ -1,16 +1,15 @@
 """Results by a trait of the secret, or by language."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bench.errors import unknown
 from bench.records import Rules, TableKey
-from bench.scoring.intervals import Estimate, Interval, by_round, estimate
+from bench.scoring.intervals import Estimate, Interval, Part, by_round, estimate
 from bench.scoring.ranks import standings
 from bench.scoring.summary import Summary
-from bench.scoring.table_games import TableGames, scores_of
+from bench.scoring.table_games import TableGames
 
 LANGUAGE = "language"
 ALL = "*"  # in a table's key, in place of what was taken together
@@ -85,14 +84,15 @@ def _slices(
     table: TableGames, group: str, games: Mapping[str, Sequence[Summary]]
 ) -> Iterator[Slice]:
     def mean(values: list[tuple[int, float]], limits: Interval = (0, 1)) -> Estimate:
-        return estimate([by_round(values)], limits, table.independent)
+        return estimate([Part(by_round(values))], limits, table.independent)
 
-    samples = {model: [scores_of(games[model])] for model in games}
-    placed = standings(samples, table.contenders, table.independent)
+    samples = {model: [table.part(games[model])] for model in games}
+    placed = standings(samples, table.contenders, table.independent, table.base)
+    longest = max((game.finish.turns for kept in table.games.values() for game in kept), default=1)
     for model, score in placed.scores.items():
         played = games[model]
         solved_in = [(game.round, float(game.finish.turns)) for game in played if game.solved]
-        turns = mean(solved_in, (1, math.inf)) if solved_in else None
+        turns = mean(solved_in, (0, max(1, longest))) if solved_in else None
         success = mean([(game.round, game.solved) for game in played])
         gave_up = mean([(game.round, game.finish.outcome == "gave_up") for game in played])
         yield Slice(

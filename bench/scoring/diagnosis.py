@@ -13,7 +13,7 @@ from bench.scoring.summary import Cause, Summary, total
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    """A figure is None where nothing measures it: the text games have no board and no looks."""
+    """A figure is None where nothing measures it: only some games have a board and looks."""
 
     bits_per_question: float | None
     yes_share: float | None  # of the questions answered Yes or No
@@ -26,7 +26,6 @@ class Diagnosis:
     cut_off: float | None
     unjudged: float | None
     tokens_per_game: float
-    seconds_per_game: float | None  # over all of the model's tables, since games overlap
     losses: Mapping[Cause, int]
     standing_by_turn: tuple[float, ...]  # from before the first turn
     solved_by_turn: tuple[float, ...]
@@ -36,7 +35,6 @@ def diagnose(run: Run, deck: str, model: str, games: Sequence[Summary]) -> Diagn
     counts = total(games)
     boards = [game.narrowing for game in games if game.narrowing]
     bits = sum(math.log2(board[0] / board[-1]) for board in boards)
-    sittings = [sitting for sitting in run.sittings if sitting.model == model]
     turns = range(1 + max(game.finish.turns for game in games))
     solved_in = Counter(game.finish.turns for game in games if game.solved)
     return Diagnosis(
@@ -51,12 +49,11 @@ def diagnose(run: Run, deck: str, model: str, games: Sequence[Summary]) -> Diagn
         cut_off=share(counts.cut_off, counts.moves),
         unjudged=share(counts.unjudged, counts.moves),
         tokens_per_game=counts.tokens / len(games),
-        seconds_per_game=share(
-            math.fsum(each.seconds for each in sittings), sum(each.games for each in sittings)
-        ),
         losses=dict(Counter(sorted(game.cause for game in games if game.cause))),
         standing_by_turn=tuple(
-            sum(_standing(game, turn) for game in games) / len(games) for turn in turns if boards
+            sum(_standing(game, turn) for game in games) / len(games)
+            for turn in turns
+            if len(boards) == len(games)
         ),
         solved_by_turn=tuple(
             sum(times for took, times in solved_in.items() if took <= turn) / len(games)

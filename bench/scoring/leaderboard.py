@@ -12,7 +12,7 @@ from bench.scoring.intervals import Interval, share
 from bench.scoring.ranks import Difference, standings
 from bench.scoring.scores import PaperScore, paper_score
 from bench.scoring.summary import Deal, Summary, total
-from bench.scoring.table_games import Progress, TableGames, scores_of
+from bench.scoring.table_games import Progress, TableGames
 from bench.scoring.trueskill import ratings
 
 
@@ -55,16 +55,16 @@ class Leaderboard:
     differences: tuple[Difference, ...]
     perfect_standing: tuple[float, ...]
     finished: bool
+    base: str | None
     progress: Mapping[str, Progress]  # by model, with those that have no row yet
 
 
 def leaderboard(run: Run, table: TableGames) -> Leaderboard:
     key, plan, rules = table.key, table.plan, table.plan.rules
-    samples = {model: [scores_of(games)] for model, games in table.games.items()}
-    placed = standings(samples, table.contenders, table.independent)
-    rivals = {model: table.games[model] for model in table.rivals}
-    meetings = duels(rivals) if rules.duels else deal_by_deal(rivals)
-    rated = ratings(meetings, plan.seed) if rules.duels else {}
+    samples = {model: [table.part(games)] for model, games in table.games.items()}
+    placed = standings(samples, table.contenders, table.independent, table.base)
+    meetings = _meetings(table)
+    rated = ratings(meetings, plan.seed) if rules.duels and not table.base else {}
     rows = []
     for model, score in placed.scores.items():
         games = table.games[model]
@@ -111,8 +111,22 @@ def leaderboard(run: Run, table: TableGames) -> Leaderboard:
         differences=placed.differences,
         perfect_standing=perfect_standing(table.cards) if rules.board else (),
         finished=table.finished,
+        base=table.base,
         progress=table.progress,
     )
+
+
+def _meetings(table: TableGames) -> tuple[HeadToHead, ...]:
+    """Of the contenders alone: a rating or a tally would rank the others after all."""
+    meet = duels if table.plan.rules.duels else deal_by_deal
+    games, base = {model: table.games[model] for model in table.contenders}, table.base
+    if not base:
+        return meet(games)
+    meetings: list[HeadToHead] = []
+    for model in (model for model in games if model != base and base in games):
+        shared = min(len(games[model]), len(games[base]))
+        meetings += meet({each: games[each][:shared] for each in (model, base)})
+    return tuple(meetings)
 
 
 def _mean(figure: str, games: Sequence[Summary]) -> float | None:

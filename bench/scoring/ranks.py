@@ -1,11 +1,23 @@
-"""Who is ahead of whom: paired tests by round, Holm's correction, and ranks as ranges."""
+"""Who is ahead of whom: paired differences by round, and ranks as ranges."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from bench.records import BASELINE
-from bench.scoring.intervals import ALPHA, Estimate, Interval, Sample, estimate, minus
+from bench.records import BASELINE, MARGIN
+from bench.scoring.intervals import (
+    ALPHA,
+    Estimate,
+    Evidence,
+    Interval,
+    Sample,
+    estimate,
+    has_interval,
+    minus,
+)
+
+LEADS = (-1.0, 1.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +27,10 @@ class Difference:
     model: str
     other: str
     difference: float
-    interval: Interval | None  # for this pair alone
-    p: float | None  # corrected for all the pairs
+    rounds: int
+    interval: Interval | None = None  # this and p hold for all the pairs at once
+    p: float | None = None
+    more_rounds: int | None = None  # to show a lead, or that it is within the margin; 0 if shown
 
     @property
     def clear(self) -> bool:
@@ -31,23 +45,31 @@ class Standings:
 
 
 def standings(
-    samples: Mapping[str, Sample], contenders: Collection[str], independent: bool = True
+    samples: Mapping[str, Sample],
+    contenders: Collection[str],
+    independent: bool = True,
+    base: str | None = None,
 ) -> Standings:
-    """Score every model, and rank the `contenders`, whose samples must be of the same deals."""
+    """Score every model, and rank the `contenders`, whose samples must be of the same deals.
+
+    With a `base`, each is set against it alone, on the rounds that both have, and none is ranked.
+    """
     scores = {model: estimate(samples[model], independent=independent) for model in samples}
     order = sorted(scores, key=lambda m: (m.startswith(BASELINE), -round(scores[m].value, 12), m))
-    ranked = [model for model in order if model in contenders and scores[model].interval]
-    gaps = {
-        (model, other): estimate(minus(samples[model], samples[other]), (-1, 1), independent)
-        for model, other in combinations([m for m in order if m in contenders], 2)
-    }
-    tested = {pair: gap.p for pair, gap in gaps.items() if gap.p is not None}
-    corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
+    rivals = [model for model in order if model in contenders]
+    pairs = list(combinations(rivals, 2))
+    if base:
+        pairs = [(model, base) for model in rivals if model != base and base in rivals]
+    # One that is barred in mid-play must not change what the others have to show.
+    count = sum(not model.startswith(BASELINE) for model in order) - 1 if base else len(pairs)
+    gaps = {(model, other): minus(samples[model], samples[other]) for model, other in pairs}
     differences = tuple(
-        Difference(*pair, gap.value, gap.interval, corrected.get(pair))
+        _difference(*pair, gap, count, independent)
         for pair, gap in gaps.items()
+        if all(part.rounds for part in gap)
     )
     clear = [each for each in differences if each.clear]
+    ranked = [] if base else [model for model in rivals if scores[model].interval]
     ranks = {}
     for model in ranked:
         best = 1 + sum(each.other == model for each in clear)
@@ -56,9 +78,17 @@ def standings(
     return Standings({model: scores[model] for model in order}, ranks, differences)
 
 
-def holm(chances: Sequence[float]) -> list[float]:
-    """Raise p-values so that the chance of any false finding among them stays at its level."""
-    corrected, floor = [0.0] * len(chances), 0.0
-    for passed, index in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
-        corrected[index] = floor = max(floor, min(1.0, (len(chances) - passed) * chances[index]))
-    return corrected
+def more_rounds(lead: Evidence, margin: float) -> int | None:
+    """To two digits, since it rests on the lead staying as it is."""
+    if lead.p < ALPHA or lead.is_within(margin):
+        return 0
+    more = lead.rounds * (lead.times_to_settle(margin) - 1)
+    return int(float(f"{max(1, math.ceil(more)):.2g}")) if math.isfinite(more) else None
+
+
+def _difference(model: str, other: str, gap: Sample, pairs: int, independent: bool) -> Difference:
+    lead = Evidence(gap, LEADS, pairs)
+    if not has_interval(gap, independent):
+        return Difference(model, other, lead.mean, lead.rounds)
+    more = more_rounds(lead, MARGIN)
+    return Difference(model, other, lead.mean, lead.rounds, lead.interval, lead.p, more)

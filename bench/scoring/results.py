@@ -1,17 +1,17 @@
 """All the numbers of a run, from one pass over its records."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bench.records import Run, TableKey
+from bench.records import Run
 from bench.scoring.across import Average, Gain, averages, gains
 from bench.scoring.audit import AuditFigures, figures
 from bench.scoring.breakdowns import Breakdown, break_down, usual_breakdowns
-from bench.scoring.in_play import InPlay
+from bench.scoring.comparison import Comparison, comparison
 from bench.scoring.leaderboard import Leaderboard, leaderboard
-from bench.scoring.summary import Summary, summarise
-from bench.scoring.table_games import TableGames, select_games
+from bench.scoring.overall import Overall, overall
+from bench.scoring.table_games import TableGames
+from bench.scoring.tally import Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,8 @@ class Results:
     games: int  # all that are on record, compared or not
     unplayed: int  # that were planned
     finished: bool
+    comparison: Comparison | None
+    overall: Overall
     tables: tuple[Leaderboard, ...]
     averages: tuple[Average, ...]
     gains: tuple[Gain, ...]
@@ -34,18 +36,16 @@ class Results:
 
 def score(run: Run, by: Sequence[str] = ()) -> Results:
     """The order of the records does not matter. `by` adds breakdowns to the usual ones."""
-    played: defaultdict[TableKey, dict[str, list[Summary]]] = defaultdict(dict)
-    in_play = InPlay(run)
-    for game in run.games():
-        in_play.add(game)
-        played[game.table].setdefault(game.model, []).append(summarise(game, run))
-    selected = [select_games(run, key, played[key], in_play.audit(key)) for key in run.tables]
+    tally = Tally(run)
+    selected = tally.tables(run)
     unplayed = sum(p.planned - p.played for table in selected for p in table.progress.values())
     return Results(
         name=run.name,
-        games=sum(len(games) for table in played.values() for games in table.values()),
+        games=tally.games,
         unplayed=unplayed,
-        finished=not unplayed,
+        finished=not unplayed and (not run.comparison or run.comparison.finished),
+        comparison=comparison(run.comparison, selected) if run.comparison else None,
+        overall=overall(selected),
         tables=tuple(leaderboard(run, table) for table in selected),
         averages=tuple(averages(selected)),
         gains=tuple(gains(selected)),

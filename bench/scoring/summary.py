@@ -14,6 +14,7 @@ Deal = tuple[int, int]  # round and seat
 Cause = Literal[
     "misled",
     "flipped_secret",
+    "guessed_ruled_out",
     "guessed_too_early",
     "guessed_wrong",
     "weak_questions",

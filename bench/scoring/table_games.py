@@ -15,7 +15,7 @@ from bench.records import (
     rounds_in_a_pass,
 )
 from bench.scoring.barring import bars, panel_of
-from bench.scoring.intervals import MIN_ROUNDS, Rounds, by_round
+from bench.scoring.intervals import MIN_ROUNDS, Part, by_round
 from bench.scoring.summary import Deal, Summary, total
 
 _CHANGED_PROMPTS = "Not the standard prompts, so not for comparing with other tables."
@@ -43,14 +43,19 @@ class TableGames:
     judges_kin: tuple[str, ...]  # players from the family of a judge
     progress: Mapping[str, Progress]
     in_play: Audit
-    rivals: tuple[str, ...] = ()  # the real models, if they share any deal
-    contenders: tuple[str, ...] = ()  # the rivals that may have a rank
+    base: str | None
+    contenders: tuple[str, ...] = ()  # the players that share deals, and may have a rank
     independent: bool = False  # not if later rounds only repeat earlier ones, or it is unfinished
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # those of the notes that are about its judges
 
     @property
     def finished(self) -> bool:
         return all(each.played == each.planned for each in self.progress.values())
+
+    def part(self, games: Iterable[Summary], weight: float = 1.0) -> Part:
+        """The scores of some of its games."""
+        return Part(by_round((game.round, game.score) for game in games), self.plan.seeds, weight)
 
 
 def select_games(
@@ -82,6 +87,7 @@ def select_games(
         judges_kin=tuple(model for model in players if _kin_of_a_judge(run, plan.judges, model)),
         progress=progress,
         in_play=in_play,
+        base=run.base,
         notes=(_CHANGED_PROMPTS,) if key.prompts else (),
     )
     if table.finished:
@@ -90,7 +96,7 @@ def select_games(
         f"Unfinished: {sum(each.played for each in progress.values()):,} of "
         f"{sum(each.planned for each in progress.values()):,} played. Each model is scored on its "
         "unbroken first rounds alone, and none is compared or ranked. The command that began it "
-        "finishes it. To rank the others without a model, play them into another --out."
+        "finishes it. To rank those that have finished, name them with report --model."
     )
     return replace(table, notes=(note, *table.notes))
 
@@ -108,11 +114,11 @@ def _progress(games: Sequence[Summary], planned: int, cards: int, plan: TablePla
 
 
 def _compared(run: Run, table: TableGames, players: Sequence[str]) -> TableGames:
-    """Only the deals that all the players have played."""
+    """Only the deals that all the players have played, unless each is set against a base."""
     plan = table.plan
     dealt = [{game.deal for game in table.games[model]} for model in players or table.games]
     shared = set.intersection(*dealt)
-    deals = shared or set.union(*dealt)
+    deals = shared if shared and not run.base else set.union(*dealt)
     games = {m: [game for game in table.games[m] if game.deal in deals] for m in table.games}
     extra = {m: table.left_out[m] + len(table.games[m]) - len(games[m]) for m in games}
     left_out = {model: count for model, count in extra.items() if count}
@@ -129,6 +135,11 @@ def _compared(run: Run, table: TableGames, players: Sequence[str]) -> TableGames
     if left_out:
         each = ", ".join(f"{count:,} of {model}" for model, count in left_out.items())
         notes.append(f"Only the deals that all models played count. Games left out: {each}.")
+    if run.base and len(set(map(len, dealt))) > 1:
+        notes.append(
+            "The models played different numbers of rounds, so compare their leads, and not their "
+            "scores."
+        )
     if not independent:
         notes.append(
             f"No intervals or ranks: at temperature 0, rounds after round {first_pass} only "
@@ -140,28 +151,25 @@ def _compared(run: Run, table: TableGames, players: Sequence[str]) -> TableGames
             f"{len(rounds)}. Raise --rounds."
         )
     counts = {model: total(games[model]) for model in players}
+    cautions = []
     for some, note in bars(run, table.key, counts, table.in_play):
         barred.update(some)
-        notes.append(note)
+        cautions.append(note)
     if table.self_judged:
         so = ", so not ranked: a model agrees with its own eyes" if plan.rules.vision else ""
-        notes.append(f"Self-judged{so} ({', '.join(table.self_judged)}).")
+        cautions.append(f"Self-judged{so} ({', '.join(table.self_judged)}).")
     if kin := ", ".join(table.judges_kin):
-        notes.append(f"Of a judge's family, and may share its mistakes: {kin}.")
+        cautions.append(f"Of a judge's family, and may share its mistakes: {kin}.")
     return replace(
         table,
         games={model: kept for model, kept in games.items() if kept},
         deals=tuple(sorted(deals)),
         left_out=left_out,
-        rivals=tuple(rivals),
         contenders=tuple(model for model in rivals if model not in barred),
         independent=independent,
-        notes=(*notes, *table.notes),
+        notes=(*notes, *cautions, *table.notes),
+        cautions=tuple(cautions),
     )
-
-
-def scores_of(games: Iterable[Summary]) -> Rounds:
-    return by_round((game.round, game.score) for game in games)
 
 
 def _judged_itself(run: Run, key: TableKey, model: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from bench.records import INVALID, NO, YES, Sitting, Vote
+from bench.records import INVALID, NO, YES, Vote
 from bench.scoring.diagnosis import perfect_standing
 from bench.scoring.results import score
 from bench.scoring.summary import summarise
@@ -87,11 +87,6 @@ def test_sight_comes_from_the_players_own_audit_of_that_deck():
 
     audits = (looked("b", 0, WHO.deck), looked("a", 0, "pets"), looked("a", 1, WHO.deck))
     assert diagnosis(game(), audits=audits).sight.accuracy == 1
-
-
-def test_time_is_spread_over_all_of_a_models_sittings():
-    sittings = (Sitting("a", 10, 30), Sitting("b", 10, 99), Sitting("a", 30, 30))
-    assert diagnosis(game(), sittings=sittings).seconds_per_game == 1.5
 
 
 def test_an_abstention_does_not_split_the_panel():
