@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bench.api import compare as compare
     from bench.api import run as run
     from bench.errors import Failure as Failure
     from bench.errors import UserError as UserError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "run": "api",
+    "compare": "api",
     "play_game": "runs.single_game",
     "Failure": "errors",
     "UserError": "errors",

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.runs.options import FLAGS
+from bench.runs.options import CompareOptions, Options
 from tests.commands import command
 
 
@@ -16,7 +16,9 @@ def test_version():
 def test_every_flag_is_in_the_help_and_the_manual_and_a_misspelt_keyword_is_refused():
     shown = command("run", "--help").stdout
     manual = (Path(__file__).parents[1] / "docs/running.md").read_text()
-    for flag in (f"--{name.replace('_', '-')}" for name in FLAGS):
+    for flag in (
+        f"--{name.replace('_', '-')}" for name in Options.flags() | CompareOptions.flags()
+    ):
         assert f"{flag} " in shown and flag in manual
     with pytest.raises(bench.UserError, match="Unknown option 'round'"):
         bench.run(round=3)

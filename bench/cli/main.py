@@ -27,14 +27,30 @@ app = typer.Typer(
 app.add_typer(deck_commands.app, name="deck")
 
 
-@app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+_PASSING_ON: dict[str, Any] = {
+    "context_settings": {"ignore_unknown_options": True},
+    "add_help_option": False,
+}
+
+
+@app.command(**_PASSING_ON)
 def run(arguments: Annotated[list[str] | None, Argument()] = None) -> None:
     """Play a suite, or resume it, and print its results."""
-    from bench.cli.run import run  # its flags come from pydantic, which is slow to import
+    _pass_on("run", arguments)
+
+
+@app.command(**_PASSING_ON)
+def compare(arguments: Annotated[list[str] | None, Argument()] = None) -> None:
+    """Say which checkpoint to ship, and how sure that is."""
+    _pass_on("compare", arguments)
+
+
+def _pass_on(name: str, arguments: list[str] | None) -> None:
+    from bench.cli import run  # its flags come from pydantic, which is slow to import
 
     command = typer.Typer(**_SETTINGS)
-    command.command()(run)
-    command(arguments or [], prog_name="python -m bench run")
+    command.command()(getattr(run, name))
+    command(arguments or [], prog_name=f"python -m bench {name}")
 
 
 @app.command()

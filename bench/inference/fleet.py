@@ -41,6 +41,7 @@ class Fleet:
         self._own: Cache | None = None
         self.models: dict[str, Model] = {}  # by label; several may be one
         self._models: dict[str, Model] = {}  # by identity
+        self._sent_by_released = 0
         self._recognisers: dict[Model, Recogniser] = {}
         self._probing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._engines: dict[str, Engine] = {}
@@ -50,7 +51,7 @@ class Fleet:
     @property
     def sent(self) -> int:
         """Requests that an engine has answered."""
-        return sum(model.sent for model in self._models.values())
+        return self._sent_by_released + sum(model.sent for model in self._models.values())
 
     async def open(
         self, spec: ModelSpec, probes: Sequence[Say] = (), vision: bool | None = None
@@ -64,7 +65,8 @@ class Fleet:
             (spec.identity, address, spec.foreign, spec.card.key_variable, spec.card.system)
         )
         if identity in self._models:
-            return self.models.setdefault(spec.label, self._models[identity])
+            self.models[spec.label] = self._models[identity]
+            return self._models[identity]
         if name := self.deployment.name_of(spec):
             engine = self._engines.get(name) or self._engines.setdefault(name, self._engine(name))
             wave = self.deployment.plan.places[name].wave
@@ -126,10 +128,16 @@ class Fleet:
             self._download(name)
 
     async def release(self, specs: Sequence[ModelSpec]) -> None:
-        """Free the memory of players that have finished. Judges stay."""
+        """Free the memory of players that have finished. Judges stay.
+
+        A player that is opened again loads again.
+        """
         for name in {self.deployment.name_of(spec) for spec in specs} - self.deployment.staying:
             if name in self._engines:
-                await self._close([self._engines[name]])
+                await self._close([engine := self._engines[name]])
+                del self._engines[name]
+                for key in [key for key, model in self._models.items() if model.engine is engine]:
+                    self._sent_by_released += self._models.pop(key).sent
 
     async def close(self) -> None:
         await self._close(list(self._engines.values()))

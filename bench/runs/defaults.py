@@ -1,5 +1,6 @@
 """The suite and the folder of a run that names neither."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,16 +10,18 @@ from bench.runs.options import Options
 from bench.runs.resolving import resolve
 from bench.runs.schedule import Schedule
 from bench.runs.setup import Setup
-from bench.runs.suites import BY_SIZE, load_suite, suite_for_this_machine
+from bench.runs.suites import BY_SIZE, Suite, load_suite, suite_for_this_machine
 
 _RUNS = Path("runs")
 
 
-def default_folder(setup: Setup) -> Path:
-    return _RUNS / f"{Path(setup.manifest.suite.name).name}-{setup.manifest.short_hash}"
+def default_folder(setup: Setup, tag: str = "") -> Path:
+    return _RUNS / f"{Path(setup.manifest.suite.name).name}-{setup.manifest.short_hash}{tag}"
 
 
-def default_suite(flags: Options) -> tuple[str, str]:
+def default_suite(
+    flags: Options, load: Callable[[str], Suite] = load_suite, tag: str = ""
+) -> tuple[str, str]:
     """A shipped suite, and the reason for it. A run that has begun outweighs what is free now."""
     fitting, reason = suite_for_this_machine()
     if flags.out:
@@ -30,13 +33,15 @@ def default_suite(flags: Options) -> tuple[str, str]:
         if not any(_RUNS.glob(f"{name}-*")):
             continue
         with suppress(UserError):  # the flags may not go with this suite
-            setup = resolve(load_suite(name), flags)
-            if (folder := Folder(default_folder(setup))).is_run and _goes_on(name, fitting, setup):
+            setup = resolve(load(name), flags)
+            folder = Folder(default_folder(setup, tag))
+            if folder.is_run and _goes_on(name, fitting, setup, folder):
                 return name, reason if name == fitting else f"{folder.path} holds a run of it"
     return fitting, reason
 
 
-def _goes_on(name: str, fitting: str, setup: Setup) -> bool:
+def _goes_on(name: str, fitting: str, setup: Setup, folder: Folder) -> bool:
     if BY_SIZE.index(name) < BY_SIZE.index(fitting):  # picked on a busy day, but not for ever
-        return bool(Schedule(setup, Folder(default_folder(setup)).played()).total)
+        compared = folder.manifest().comparison
+        return not compared.finished if compared else bool(Schedule(setup, folder.played()).total)
     return BY_SIZE.index(name) <= BY_SIZE.index(suite_for_this_machine(idle=True)[0])

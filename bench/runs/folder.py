@@ -108,12 +108,15 @@ class Folder:
 
     def save(self, manifest: Manifest, decks: Sequence[Deck], fresh: bool) -> None:
         """`fresh` says that no game has been played, so what an earlier attempt left is void."""
-        write_atomically(self.path / FILE, manifest.model_dump_json(indent=2) + "\n")
+        self.save_manifest(manifest)
         if fresh:
             (self.path / CHECKS_FILE).unlink(missing_ok=True)
         for deck in decks:
             if fresh or not (self.path / "decks" / deck.name / "deck.toml").exists():
                 write_deck(deck, self.path / "decks" / deck.name)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.path / FILE, manifest.model_dump_json(indent=2) + "\n")
 
     def drop_results(self) -> None:
         """Before more is played. If that is interrupted, they would pass for the whole run's."""

@@ -127,6 +127,19 @@ class Manifest(Strict):
         }
         return self.model_copy(update={"models": models})
 
+    def with_games(self, games: dict[str, GameSettings]) -> "Manifest":
+        return self.model_copy(update={"suite": self.suite.model_copy(update={"games": games})})
+
+    def with_comparison(self, plan: ComparisonPlan) -> "Manifest":
+        """And with the rounds that it asks of each model."""
+        games = {}
+        for name, game in self.suite.games.items():
+            rounds = {label: game.rounds_by_model.get(label, game.rounds) for label in game.models}
+            rounds |= {label: count for label, count in plan.rounds.items() if count}
+            update = {"rounds": max(plan.rounds.values()) or game.rounds, "rounds_by_model": rounds}
+            games[name] = game.model_copy(update=update)
+        return self.with_games(games).model_copy(update={"comparison": plan})
+
     def with_sitting(self, machine: Machine) -> "Manifest":
         sittings = [*self.machines, machine] if self.versions else [machine]
         first = sittings[0].model_dump(include={"versions", "hardware"})

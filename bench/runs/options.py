@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from bench.errors import unknown
 from bench.files import Strict, validate
+from bench.records import MARGIN
 
 MAX_ROUNDS = 100_000
 
@@ -107,21 +108,42 @@ class Options(SuiteOptions):
 
     @classmethod
     def from_flags(cls, values: Mapping[str, Any]) -> Self:
-        given = {}
+        given, flags = {}, cls.flags()
         for name, value in values.items():
-            if name not in FLAGS:
-                raise unknown("option", name, FLAGS)
-            key, flag, _ = FLAGS[name]
+            if name not in flags:
+                raise unknown("option", name, flags)
+            key, flag, _ = flags[name]
             if value not in (None, [], ()) and (value or flag.metavar):
                 given[key] = value
         return validate(cls, given, "Options")
 
+    @classmethod
+    def flags(cls) -> dict[str, tuple[str, Flag, bool]]:
+        """By the flag's name: its field, and whether it can be repeated."""
+        return {
+            key.replace("ies", "y").removesuffix("s") if is_list else key: (key, flag, is_list)
+            for key, field in cls.model_fields.items()
+            for is_list in [get_origin(field.annotation) is list]
+            for flag in field.metadata
+            if isinstance(flag, Flag)
+        }
 
-# By the flag's name: its field, and whether it can be repeated.
-FLAGS = {
-    key.replace("ies", "y").removesuffix("s") if is_list else key: (key, flag, is_list)
-    for key, field in Options.model_fields.items()
-    for is_list in [get_origin(field.annotation) is list]
-    for flag in field.metadata
-    if isinstance(flag, Flag)
-}
+
+class CompareOptions(Options):
+    """What a user asks of `compare`, which itself says who plays and how long."""
+
+    models: _Names = []
+    rounds: RoundCount = None
+    secrets: Annotated[_UpTo1000, Flag("N", "Games in a round. Default: a board, up to 32.")] = 32
+    suite: Annotated[_Path, Flag("NAME|FILE", "Games and judges. Default: what fits.")] = None
+    margin: Annotated[
+        float, Field(gt=0, lt=1), Flag("X", f"A smaller lead does not matter. Default: {MARGIN}.")
+    ] = MARGIN
+    max_rounds: Annotated[
+        int, Field(ge=6, le=MAX_ROUNDS), Flag("N", "For one model. Default: 200.")
+    ] = 200
+    require: Annotated[
+        Literal["better", "not-worse"] | None,
+        BeforeValidator(_folded),
+        Flag("better|not-worse", "Exit with 3 unless a candidate is shown to be so."),
+    ] = None

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 
 from bench.blocking import together
 from bench.errors import Failure, UserError
@@ -19,7 +19,7 @@ from bench.inference.models.spec import ModelSpec
 from bench.judging.audit import refuse_weak_judges
 from bench.judging.panel import JudgeFault, Panel, caused_by, fault_of, judges_of
 from bench.progress import Advance, progress
-from bench.records import GameRecord, Sitting
+from bench.records import Audit, GameRecord, Sitting
 from bench.runs.checks import check_eyes, check_judges, questions_for
 from bench.runs.folder import MIXED_FILE, Folder
 from bench.runs.manifest import SELF
@@ -39,13 +39,21 @@ _SECONDS_TO_CHECK = 3
 
 
 class Runner:
-    def __init__(self, schedule: Schedule, fleet: Fleet, folder: Folder, options: Options) -> None:
+    def __init__(
+        self,
+        schedule: Schedule,
+        fleet: Fleet,
+        folder: Folder,
+        options: Options,
+        audits: list[Audit],
+    ) -> None:
+        """`schedule` says who sits at which tables. `audits` are those of earlier sittings."""
         self._schedule, self._fleet, self._folder = schedule, fleet, folder
         self._check, self._same_weights = not options.skip_judge_check, options.same_weights
-        self._finished: defaultdict[str, set[str]] = defaultdict(set)  # ids, by player
-        self._setup, self._models = schedule.setup, fleet.models
+        self._finished: defaultdict[str, set[str]] = defaultdict(set)  # in this shift, by player
+        self._setup, self._models, self._audits = schedule.setup, fleet.models, audits
         self._checked: set[tuple[str, ...]] = set()
-        self._audits = folder.audits() if schedule.played else []
+        self.on_record: Callable[[GameRecord], None] = lambda game: None
         self._cut_off: Counter[tuple[str, int]] = Counter()
         self._stopped: set[str] = set()  # players and judges that can do no more
         self.problems: dict[str, Exception] = {}  # by player or judge: why games are left
@@ -85,10 +93,9 @@ class Runner:
             refuse_double_votes({j: self._models[j].spec for j in game.judges if j in self._models})
 
     async def play(self) -> None:
+        """All of its schedule."""
         schedule, deployment = self._schedule, self._fleet.deployment
-        for spec in deployment.players:
-            for table in schedule.waiting[spec.label]:
-                await self._check_judges(self._judges(table), table)
+        await self.check_judges()
         for label in (label for label in schedule.waiting if label in BASELINES):
             for planned in schedule.games(label):
                 self._folder.append(
@@ -96,21 +103,41 @@ class Runner:
                 )
                 await asyncio.sleep(0)  # Ctrl-C has to get through
         total = sum(sum(schedule.waiting[spec.label].values()) for spec in deployment.players)
-        with progress("Games", total, lambda: self._fleet.sent, quiet=not total) as advance:
+        with self.progress("Games", total) as advance:
             shifts = deployment.shifts()
             for shift, following in zip(shifts, [*shifts[1:], []], strict=False):
-                for spec in (*shift, *following):
-                    self._fleet.prefetch(spec)
-                await self._play_shift(shift, advance)
+                async with self.shift(shift, following):
+                    await together(self.play_model(s.label, schedule, advance) for s in shift)
+        self.warn_of_lost_turns()
+
+    async def check_judges(self) -> None:
+        for spec in self._fleet.deployment.players:
+            for table in self._schedule.waiting[spec.label]:
+                await self._check_judges(self._judges(table), table)
+
+    def progress(self, title: str, games: int) -> AbstractContextManager[Advance]:
+        return progress(title, games, lambda: self._fleet.sent, quiet=not games)
+
+    def warn_of_lost_turns(self) -> None:
         for (label, budget), moves in (+self._cut_off).items():
             warn(f"{label} lost {moves} turns to its budget of {budget} tokens (--max-tokens).")
 
-    async def _play_shift(self, shift: Sequence[ModelSpec], advance: Advance) -> None:
+    @asynccontextmanager
+    async def shift(
+        self, shift: Sequence[ModelSpec], following: Sequence[ModelSpec] = ()
+    ) -> AsyncIterator[None]:
+        """These players may play meanwhile. Then their memory is freed, or their server probed."""
         players = [spec.label for spec in shift]
+        for spec in shift:
+            if not spec.is_remote:  # it may have been released after an earlier shift
+                await self._fleet.open(spec)
+        for spec in (*shift, *following):
+            self._fleet.prefetch(spec)
+        self._finished.clear()
         if any(model.spec.signature for model in self._models.values()):
             self._folder.begin_unchecked()
         try:
-            await together([self._play_model(spec, advance) for spec in shift])
+            yield
         except asyncio.CancelledError:  # Ctrl-C: the games that it keeps have to be sound too
             await together(model.close() for model in self._models.values())
             with suppress(TimeoutError):
@@ -127,15 +154,14 @@ class Runner:
         labels = self._setup.settings(table).judges
         return [self._models[label] for label in labels if label != SELF]
 
-    async def _play_model(self, spec: ModelSpec, advance: Advance) -> None:
-        """Play one model's games. What goes wrong with it stops no other player."""
-        label, model = spec.label, self._models[spec.label]
-        tables = self._schedule.waiting[label]
+    async def play_model(self, label: str, schedule: Schedule, advance: Advance) -> None:
+        """Play one model's games, in its shift. What goes wrong with it stops no other player."""
+        model, tables = self._models[label], schedule.waiting[label]
         panels: dict[Table, Panel] = {}
         needed = {table: self._taking_part(label, table) for table in tables}
-        silences = {table: self._silence(table, model, left) for table, left in tables.items()}
-        waiting = self._schedule.games(label)
-        began, finished = time.monotonic(), self._finished[label]
+        silences = {table: _silence(schedule, table, label, model) for table in tables}
+        waiting, finished = schedule.games(label), self._finished[label]
+        began, before = time.monotonic(), len(finished)
 
         async def keep_playing(waiting: Iterator[PlannedGame]) -> None:
             for planned in waiting:
@@ -146,6 +172,7 @@ class Runner:
                     record = await self._play_game(planned, panels[table], silence)
                     for game in silence.release(record):
                         self._folder.append(game)
+                        self.on_record(game)
                         finished.add(game.id)
                         cut_off = sum(turn.kind == "cut_off" for turn in game.turns)
                         self._cut_off[label, silence.budget] += cut_off
@@ -170,9 +197,9 @@ class Runner:
         except (Failure, UserError) as error:
             self._note(label, error)
         finally:
-            if finished:
+            if games_played := len(finished) - before:
                 seconds = round(time.monotonic() - began, 3)
-                self._folder.append(Sitting(label, len(finished), seconds))
+                self._folder.append(Sitting(label, games_played, seconds))
 
     async def _play_game(self, planned: PlannedGame, judges: Panel, silence: Silence) -> GameRecord:
         table, player = planned.table, self._models[planned.model]
@@ -180,10 +207,6 @@ class Runner:
         hunt = Hunt(table, planned.round, planned.secret, player, judges, system, silence.check)
         outcome, full = await self._setup.games[table.game].play_out(hunt)
         return planned.record(outcome, hunt.turns, context_full=full, figures=hunt.figures)
-
-    def _silence(self, table: Table, model: Model, left: int) -> Silence:
-        has_games = left < self._setup.games_at(table)
-        return Silence(table, token_budget(table, model.always_thinks), has_games)
 
     def _taking_part(self, player: str, *tables: Table) -> set[str]:
         """At these tables, or else at all of the player's."""
@@ -241,8 +264,9 @@ class Runner:
         return Panel(judges_of(player, self._judges(table)), too_small(self._audits, table.key))
 
     async def _check_eyes(self, label: str, tables: Iterable[Table]) -> None:
-        if not self._check or label in self._stopped:
+        if not self._check or label in self._stopped or ("eyes", label) in self._checked:
             return
+        self._checked.add(("eyes", label))
         with suppress(Failure, UserError):  # its games meet the same trouble, and report it
             for table in (table for table in tables if table.rules.vision):
                 system = self._setup.manifest.system_of(label, table.game)
@@ -259,6 +283,11 @@ class Runner:
             warn(blamed(label, error))
         if not isinstance(self.problems.get(label), UserError):
             self.problems[label] = error
+
+
+def _silence(schedule: Schedule, table: Table, label: str, model: Model) -> Silence:
+    has_games = schedule.waiting[label][table] < schedule.setup.games_at(table, label)
+    return Silence(table, token_budget(table, model.always_thinks), has_games)
 
 
 def blamed(label: str, error: Exception) -> str:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.decks.deck import Deck
 from bench.errors import UserError
@@ -32,6 +32,19 @@ class Setup:
 
     def models_at(self, table: Table) -> list[str]:
         return [m for m in self.settings(table).models if can_play(m, table.rules, table.deck)]
+
+    @property
+    def players(self) -> list[str]:
+        """Baselines too."""
+        return list(dict.fromkeys(m for table in self.tables for m in self.models_at(table)))
+
+    def with_rounds(self, rounds: Mapping[str, int]) -> "Setup":
+        """These models alone, each for its own number of rounds."""
+        games = {
+            name: game.model_copy(update={"models": list(rounds), "rounds_by_model": dict(rounds)})
+            for name, game in self.manifest.suite.games.items()
+        }
+        return replace(self, manifest=self.manifest.with_games(games))
 
     def rounds(self, table: Table, model: str = "") -> Iterator[Round]:
         settings = self.settings(table)

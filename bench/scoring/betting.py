@@ -6,7 +6,7 @@ most alpha (Ville's inequality). So the wealth is evidence that holds whenever o
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +25,12 @@ class Bet:
     values: Array
     weights: Array  # at most 1; each scales its round's stake
     floor: float
+    _known: dict[float, float] = field(default_factory=dict)
 
     def log_wealth(self, mark: float) -> float:
-        return float(np.logaddexp.reduce(_LOG_SPLIT + self._growth(mark)))
+        if mark not in self._known:
+            self._known[mark] = float(np.logaddexp.reduce(_LOG_SPLIT + self._growth(mark)))
+        return self._known[mark]
 
     def bound(self, alpha: float) -> float:
         """The highest mark that the true mean is shown to be above, or else the floor."""

@@ -14,7 +14,7 @@ from bench.scoring.comparison import Decision, decide, game_leads, joined
 from bench.scoring.intervals import MIN_ROUNDS, Evidence, Sample, between, minus
 from bench.scoring.ranks import LEADS
 
-_MISSED = 0.15  # the most often that one which leads another by the margin is left for it
+_MISSED = 0.25  # the most often that one which leads another by the margin is left for it
 # These are in rounds of one table.
 _FEWEST_IN_A_BATCH = 5
 _CHEAP = 40  # a verdict that needs no more is played out, even if it changes no choice

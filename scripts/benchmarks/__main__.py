@@ -16,6 +16,7 @@ PARTS = {
     "cuda": "cuda",
     "judges": "judges",
     "cheats": "cheats",
+    "sweeps": "sweeps",
 }
 
 

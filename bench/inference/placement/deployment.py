@@ -45,6 +45,7 @@ class Deployment:
     waves: bool = False
     batch_invariant: bool = False
     timeout: float = TIMEOUT
+    resident: Sequence[ModelSpec] = ()  # players that stay too
 
     def host_of(self, model: ModelSpec) -> ModelSpec:
         """The first model in the deployment that has the weights which `model` needs loaded."""
@@ -80,8 +81,8 @@ class Deployment:
 
     @cached_property
     def staying(self) -> set[str | None]:
-        """The judges' hosts, by name. They stay loaded for the whole run."""
-        return {self.name_of(judge) for judge in self.judges}
+        """The hosts that stay loaded for the whole run, by name."""
+        return {self.name_of(model) for model in (*self.judges, *self.resident)}
 
     @cached_property
     def plan(self) -> Plan:
