@@ -32,8 +32,8 @@ def rows(results, table=0):
     return {row["model"]: row for row in results["tables"][table]["rows"]}
 
 
-def reported(*folders):
-    done = command("report", *folders, "--format=json")
+def reported(*arguments):
+    done = command("report", *arguments, "--format=json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

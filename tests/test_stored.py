@@ -24,8 +24,9 @@ def test_a_run_in_format_1_is_reported_and_replayed_and_left_as_it_is():
         assert Path("old", name).read_bytes() == (STORED / name).read_bytes()
 
 
-def test_a_run_in_format_2_is_reported_and_replayed():
-    shutil.copytree(STORED.with_name("format-2"), "old")
+@pytest.mark.parametrize("stored", ["format-2", "format-3"])
+def test_a_run_in_a_later_format_is_reported_and_replayed(stored):
+    shutil.copytree(STORED.with_name(stored), "old")
     tables = reported("old")["tables"]
     assert [(row["solved"], row["score"]) for t in tables for row in t["rows"]] == [
         (1, 0.1875),
@@ -35,13 +36,13 @@ def test_a_run_in_format_2_is_reported_and_replayed():
         assert game["secret"] in command("replay", "old", id_).stdout
 
 
-@pytest.mark.parametrize("stored", ["format-1", "format-2"])
+@pytest.mark.parametrize("stored", ["format-1", "format-2", "format-3"])
 def test_an_older_run_is_repeated_but_not_extended(server, stored):
     shutil.copytree(STORED.with_name(stored), "old")
     models = {"model": server.model("player"), "judge": server.model("judge")}
     bench.run("old", out="new", skip_judge_check=True, **models)
     assert len(games("new")) == 8
-    assert json.loads(Path("new/manifest.json").read_text())["format"] == 3
+    assert json.loads(Path("new/manifest.json").read_text())["format"] == 4
     with pytest.raises(bench.UserError, match="`report` opens it"):
         bench.run("old", out="old", **models)
 

@@ -14,6 +14,7 @@ from bench.inference.finding import name_model, pin
 from bench.inference.placement.deployment import Deployment
 from bench.records import ComparisonPlan, rounds_in_a_pass
 from bench.report.exports import comparison_as_dict
+from bench.report.sheet import counted
 from bench.runs.candidates import Entrant, entrants, same_as_base
 from bench.runs.dry_run import describe
 from bench.runs.job import Job, prepare
@@ -161,6 +162,7 @@ async def _race(
 ) -> Exception | None:
     seating = Schedule(left.setup, ())
     async with sitting(job, seating, manifest, deployment, not left.played) as runner:
-        tell(f"Comparing {len(plan.steps)} with the base {plan.base}, into {job.folder.path}")
+        candidates = counted(len(plan.steps), "candidate")
+        tell(f"Comparing {candidates} with {plan.base}, into {job.folder.path}")
         await runner.check_judges()
         return await Racing(runner, deployment, left.setup, job.folder, plan).play()

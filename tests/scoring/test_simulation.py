@@ -1,72 +1,115 @@
-"""Players of known skill, whose games in a round rise and fall together. `-s` shows the figures."""
+"""Players of known skill, 2,000 seeded runs for each figure. `-s` shows the figures."""
 
-import random
-import statistics
+from itertools import groupby
 
+import numpy as np
 import pytest
 
-from bench.scoring.intervals import by_round
-from bench.scoring.ranks import standings
+from bench.scoring.comparison import decide, joined
+from bench.scoring.intervals import Evidence, between, estimate, minus
+from bench.scoring.ranks import LEADS, standings
+from tests.simulated import part, race, whole_boards
 
 RUNS, SECRETS = 2000, 8
 SOLVED_SCORES = (1, 5 / 6, 5 / 7, 5 / 8)
 
 
-def one_run(chance, players, rounds, skill):
-    def luck():
-        return chance.betavariate(skill, 1 - skill)  # its mean is `skill`
-
-    games = {player: [] for player in range(players)}
-    for number in range(rounds):
-        board = luck()  # the same for all players, while each has its own luck with the seed
-        for played in games.values():
-            solves = (board + luck()) / 2
-            played += [
-                (number, chance.choice(SOLVED_SCORES) * (chance.random() < solves))
-                for _ in range(SECRETS)
-            ]
-    return {str(player): played for player, played in games.items()}
+def lucky_rounds(chance, players, rounds, skill):
+    """A game's chance is half the round's luck, and half the player's own luck in that round."""
+    luck = chance.beta(skill, 1 - skill, (1 + players, rounds, 1))
+    solved = chance.random((players, rounds, SECRETS)) < (luck[0] + luck[1:]) / 2
+    return (solved * chance.choice(SOLVED_SCORES, solved.shape)).mean(axis=2)
 
 
-def per_game_interval_covers(games, truth):
-    mean = statistics.fmean(score for _, score in games)
-    variance = sum((score - mean) ** 2 for _, score in games) / (len(games) - 1)
-    return abs(mean - truth) <= 1.96 * (variance / len(games)) ** 0.5
+def one_loses_whole_rounds(chance, rounds):
+    return chance.random(rounds) < 0.9, (chance.random((rounds, SECRETS)) < 0.9).mean(axis=1)
 
 
-def simulate(players, rounds, skill):
-    chance, truth = random.Random(0), skill * statistics.fmean(SOLVED_SCORES)
-    covered = gaps_covered = told_apart = per_game = 0
-    for _ in range(RUNS):
-        games = one_run(chance, players, rounds, skill)
-        placed = standings({player: [by_round(games[player])] for player in games}, games)
-        low, high = placed.scores["0"].interval
-        covered += low <= truth <= high
-        low, high = next(d.interval for d in placed.differences if {d.model, d.other} == {"0", "1"})
-        gaps_covered += low <= 0 <= high
-        told_apart += set(placed.ranks.values()) != {f"1-{players}"}
-        per_game += per_game_interval_covers(games["0"], truth)
-    print(
-        f"\n{players} players, {rounds} rounds, {skill:.0%} solved: scores covered "
-        f"{covered / RUNS:.1%}, differences covered {gaps_covered / RUNS:.1%}, told apart "
-        f"{told_apart / RUNS:.1%}, per-game intervals covered {per_game / RUNS:.1%}"
-    )
-    return [count / RUNS for count in (covered, gaps_covered, told_apart, per_game)]
+def share_of_runs(title, happens, runs=RUNS):
+    chance = np.random.default_rng(0)
+    share = np.mean([happens(chance) for _ in range(runs)])
+    print(f"\n{title}: {share:.1%}")
+    return share
 
 
-@pytest.mark.parametrize(
-    ("players", "rounds", "skill"), [(2, 5, 0.5), (2, 10, 0.5), (2, 10, 0.75), (4, 10, 0.5)]
-)
-def test_intervals_cover_the_truth_and_equal_players_are_rarely_told_apart(players, rounds, skill):
-    covered, gaps_covered, told_apart, per_game = simulate(players, rounds, skill)
-    assert 0.92 <= covered <= 0.98
-    assert 0.92 <= gaps_covered <= 0.98
-    assert told_apart <= 0.065
-    assert per_game < 0.85  # or the games are too independent to show anything
+def is_ever_clear(scores, looks):
+    for rounds in looks:
+        samples = {str(player): [part(each[:rounds])] for player, each in enumerate(scores)}
+        if any(gap.clear for gap in standings(samples, samples).differences):
+            return True
+    return False
 
 
-@pytest.mark.parametrize(("rounds", "least"), [(10, 0.85), (30, 0.92)])
-def test_near_the_end_of_the_scale_ranks_hold_but_intervals_need_more_rounds(rounds, least):
-    covered, _, told_apart, _ = simulate(2, rounds, 0.9)
-    assert covered >= least
-    assert told_apart <= 0.065
+EQUALS = {
+    "one look": (lambda chance: lucky_rounds(chance, 2, 50, 0.5), [50]),
+    "ten looks": (lambda chance: lucky_rounds(chance, 2, 100, 0.5), range(10, 101, 10)),
+    "one loses whole rounds": (lambda chance: one_loses_whole_rounds(chance, 100), [10, 30, 100]),
+    "four players": (lambda chance: lucky_rounds(chance, 4, 50, 0.5), [50]),
+}
+
+
+@pytest.mark.parametrize("name", EQUALS)
+def test_equal_players_rarely_get_a_clear_lead(name):
+    draw, looks = EQUALS[name]
+    assert share_of_runs(name, lambda chance: is_ever_clear(draw(chance), looks)) <= 0.05
+
+
+def test_ten_equal_candidates_rarely_get_a_better():
+    def any_is_better(chance):
+        _, scores, _ = race(lucky_rounds(chance, 11, 50, 0.5)[:, None])
+        base, *others = map(joined, scores.values())
+        leads = (Evidence(minus(each, base), LEADS, 10) for each in others)
+        return any(decide(lead, 0.05) == "better" for lead in leads)
+
+    assert share_of_runs("ten equal candidates", any_is_better) <= 0.05
+
+
+@pytest.mark.parametrize("skill", [0.5, 0.9, 0.98])
+@pytest.mark.parametrize("rounds", [10, 60])
+def test_a_scores_interval_holds_near_the_end_of_the_scale_too(skill, rounds):
+    def covers(chance):
+        low, high = estimate([part(lucky_rounds(chance, 1, rounds, skill)[0])]).interval
+        return low <= skill * np.mean(SOLVED_SCORES) <= high
+
+    assert share_of_runs(f"covered at {skill:.0%} solved, {rounds} rounds", covers) >= 0.94
+
+
+def sweep(chance, leads, rounds=200):
+    return [whole_boards(chance, 0.5 + lead, (1, rounds)) for lead in (0, *leads)]
+
+
+def test_the_winners_estimate_is_not_inflated_though_its_lead_when_picked_is():
+    chance, found = np.random.default_rng(0), []
+    for _ in range(400):
+        outcome, scores, _ = race(sweep(chance, [0.2] * 5))
+        gap = minus(joined(scores[outcome.best]), joined(scores["0"]))
+        spans = (outcome.fresh, (1, outcome.fresh[0] - 1))
+        found.append([estimate(between(gap, *span), LEADS, False).value for span in spans])
+    fresh, picked = np.mean(found, axis=0)
+    print(f"\na true lead of 0.2 is {picked:.3f} when picked, and is given as {fresh:.3f}")
+    assert abs(fresh - 0.2) < 0.005 and picked > 0.21
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_no_checkpoint_is_loaded_more_than_twice_or_plays_past_the_limit(apart):
+    chance = np.random.default_rng(0)
+    for _ in range(150):
+        most = int(chance.choice([6, 7, 20, 60, 200]))
+        leads = chance.choice([-0.3, -0.05, 0, 0.05, 0.1, 0.3], chance.integers(1, 7))
+        outcome, _, order = race(sweep(chance, leads, most), apart, not_worse=chance.random() < 0.3)
+        loads = [group for group, _ in groupby(order)]
+        assert max(map(loads.count, loads)) <= 2
+        assert outcome.rounds["0"] == max(outcome.rounds.values()) <= most
+        assert min(outcome.rounds.values()) >= 5 and outcome.is_sound(outcome.rounds)
+        if most == 200 and max(leads) == 0.3:
+            assert leads[int(outcome.best) - 1] == 0.3
+
+
+def test_whenever_a_candidate_is_better_one_that_is_better_is_the_best():
+    chance = np.random.default_rng(1)
+    for number in range(300):
+        leads = chance.choice([0, 0.1, 0.2, 0.25], 4)
+        outcome, scores, _ = race(sweep(chance, leads, int(chance.integers(20, 80))), number % 2)
+        gaps = {c: minus(joined(scores[c]), joined(scores["0"])) for c in outcome.steps}
+        better = [c for c in gaps if decide(Evidence(gaps[c], LEADS, 4), 0.05) == "better"]
+        assert outcome.best in (better or [None])
