@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from bench.files import as_json, plain
 from bench.records import END, FORMAT, INVALID, MAYBE, NO, YES, Audit
@@ -19,7 +20,7 @@ _BY_TRUTH = {
 }
 _JUDGE = Column("model", "Judge", label=True)
 _ITEMS = Column("items", "Items", show.whole)
-_KAPPA = Column("kappa", "Kappa", show.hundredths)
+KAPPA = Column("kappa", "Kappa", show.hundredths)
 
 
 def print_audit(audit: Audit) -> None:
@@ -51,7 +52,7 @@ def accuracy(audit: AuditFigures) -> Sheet:
         _JUDGE,
         Column("accuracy", "Accuracy", show.percent),
         Column("interval", "95% interval", show.percent_span, drawn="accuracy"),
-        _KAPPA,
+        KAPPA,
         _ITEMS,
         Column("abstained", "Abstained", show.whole),
     ]
@@ -65,7 +66,13 @@ def accuracy(audit: AuditFigures) -> Sheet:
         titles = _BY_TRUTH[audit.step]
         columns[3:4] = [Column(truth, title) for truth, title in titles.items()]
         lines = [line | _right_by_truth(line["confusion"]) for line in lines]
-    return Sheet(f"Judge check: {audit.subject}{_STEPS[audit.step]}", columns, lines, [note])
+    title = f"Judge check: {audit.subject}{_STEPS[audit.step]}"
+    return explain_kappa(Sheet(title, columns, lines, [note]))
+
+
+def explain_kappa(sheet: Sheet) -> Sheet:
+    note = "Kappa is agreement beyond chance: 0 is chance, and 1 is perfect."
+    return replace(sheet, notes=[*sheet.notes, note]) if KAPPA in sheet.filled else sheet
 
 
 def _right_by_truth(confusion: Mapping[str, Mapping[str, int]]) -> dict[str, str]:
@@ -85,10 +92,11 @@ def _agreements(audit: AuditFigures) -> Sheet:
         _JUDGE,
         Column("other", "With", label=True),
         Column("agreement", "Agreed", show.percent),
-        _KAPPA,
+        KAPPA,
         _ITEMS,
     ]
-    return Sheet("Agreement between judges", columns, [line_of(a) for a in audit.agreements])
+    lines = [line_of(each) for each in audit.agreements]
+    return explain_kappa(Sheet("Agreement between judges", columns, lines))
 
 
 def _confusion(audit: AuditFigures) -> Sheet:
