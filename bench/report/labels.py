@@ -1,0 +1,73 @@
+"""Disagreements as a labels file, whose text survives a spreadsheet and runs nothing in it."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bench.records import Step
+from bench.scoring.disagreements import Disagreement, TablePlace
+
+STEP_COLUMN, RUN_COLUMN = "judging_step", "run_folder"
+# A bare "true" would come back from a spreadsheet as TRUE, or as WAHR.
+STEP_WORDS: Mapping[Step, str] = {
+    "fair": "Is it fair?",
+    "true": "Is it true?",
+    "same": "Is it the same thing?",
+}
+
+_MOST_IN_A_CELL = 32_000  # Excel cuts a cell at 32,767 characters
+# What a spreadsheet would run, or rewrite as a number, a date or a truth value.
+_NOT_TEXT = re.compile(
+    r"'*(?:[=+\-@＝＋－＠]|(?:true|false)$|(?:[^\w']*|[a-z]{3,9}\W+)\d[^?？]*$)", re.IGNORECASE
+)
+_ESCAPE = re.compile(r"\\u(?!d[89a-f])([0-9a-f]{4})")
+_NEEDS_ESCAPE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe]"
+    r"|[^\S ]|^ | (?= |$)"  # reading a cell closes up its spaces
+    r"|[;,](?=[ \"]*[=+\-@])"  # a spreadsheet that expects another separator starts a cell there
+    r"|\\(?=u[0-9a-f]{4})"
+)
+
+
+def labels_csv(disagreements: Sequence[Disagreement], run: Path) -> str:
+    """Each `answer` is the deck's where it knows one, and else the second judge's."""
+    rows, folder = [], to_cell(str(run))
+    for each in disagreements:
+        texts = (each.secret, each.question, each.known or each.second, " or ".join(each.first))
+        rows.append(
+            [
+                STEP_WORDS[each.step],
+                *map(to_cell, texts),
+                each.second,
+                each.known or "",
+                each.touched,
+                *map(to_cell, (each.game, each.deck, each.language)),
+                folder,
+                *_id_cells(each.games),
+            ]
+        )
+    header = [STEP_COLUMN, "secret", "question", "answer", "run_said", "second_said", "deck_says"]
+    header += ["games_touched", *TablePlace._fields, RUN_COLUMN, "game_ids"]
+    more = max(map(len, rows), default=0) - len(header)
+    header += [f"game_ids_{number + 2}" for number in range(more)]
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *rows])
+    return text.getvalue()
+
+
+def to_cell(text: str) -> str:
+    text = _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return f"'{text}" if _NOT_TEXT.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    """Undoes `to_cell`, whether a spreadsheet kept its apostrophe or not."""
+    text = cell.removeprefix("'") if _NOT_TEXT.match(cell) else cell
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def _id_cells(ids: Sequence[str]) -> list[str]:
+    size = max(1, _MOST_IN_A_CELL // (max(map(len, ids)) + 1))
+    return [to_cell(" ".join(ids[start : start + size])) for start in range(0, len(ids), size)]
