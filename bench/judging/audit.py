@@ -18,7 +18,7 @@ from bench.judging.panel import Panel
 from bench.judging.questions import about_portrait
 from bench.progress import progress
 from bench.records import END, INVALID, MAYBE, NO, YES, Audit, Item, Step
-from bench.report.labels import RUN_COLUMN, STEP_COLUMN, STEP_WORDS, from_cell
+from bench.report.labels import IDS_COLUMN, RUN_COLUMN, STEP_COLUMN, STEP_WORDS, from_cell
 from bench.scoring.audit import accuracy_of
 from bench.scoring.disagreements import TablePlace
 from bench.scoring.standards import shortfall
@@ -144,6 +144,8 @@ def read_labels(
 
     questions, columns = [], ("secret", "question", "answer")
     for line, row in read_csv(path, columns):
+        if row.keys() == {IDS_COLUMN}:  # those that did not fit in the cell above
+            continue
         try:
             questions.append(labelled(row))
         except UserError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.records import Step
 from bench.scoring.disagreements import Disagreement, TablePlace
 
-STEP_COLUMN, RUN_COLUMN = "judging_step", "run_folder"
+STEP_COLUMN, RUN_COLUMN, IDS_COLUMN = "judging_step", "run_folder", "game_ids"
 # A bare "true" would come back from a spreadsheet as TRUE, or as WAHR.
 STEP_WORDS: Mapping[Step, str] = {
     "fair": "Is it fair?",
@@ -20,40 +20,36 @@ STEP_WORDS: Mapping[Step, str] = {
 _MOST_IN_A_CELL = 32_000  # Excel cuts a cell at 32,767 characters
 # What a spreadsheet would run, or rewrite as a number, a date or a truth value.
 _NOT_TEXT = re.compile(
-    r"'*(?:[=+\-@＝＋－＠]|(?:true|false)$|(?:[^\w']*|[a-z]{3,9}\W+)\d[^?？]*$)", re.IGNORECASE
+    r"['\" ]*(?:[=+\-@＝＋－＠]|(?:true|false)$|(?:[^\w']*|[a-z]{3,9}\W+)\d[^?？]*$)", re.IGNORECASE
 )
 _ESCAPE = re.compile(r"\\u(?!d[89a-f])([0-9a-f]{4})")
 _NEEDS_ESCAPE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe]"
     r"|[^\S ]|^ | (?= |$)"  # reading a cell closes up its spaces
-    r"|[;,](?=[ \"]*[=+\-@])"  # a spreadsheet that expects another separator starts a cell there
+    r"|[;,|](?=[ \"]*(?:[=+\-@]|$))"  # as a separator, it would open a formula or a quote
     r"|\\(?=u[0-9a-f]{4})"
 )
 
 
 def labels_csv(disagreements: Sequence[Disagreement], run: Path) -> str:
     """Each `answer` is the deck's where it knows one, and else the second judge's."""
-    rows, folder = [], to_cell(str(run))
-    for each in disagreements:
-        texts = (each.secret, each.question, each.known or each.second, " or ".join(each.first))
-        rows.append(
-            [
-                STEP_WORDS[each.step],
-                *map(to_cell, texts),
-                each.second,
-                each.known or "",
-                each.touched,
-                *map(to_cell, (each.game, each.deck, each.language)),
-                folder,
-                *_id_cells(each.games),
-            ]
-        )
     header = [STEP_COLUMN, "secret", "question", "answer", "run_said", "second_said", "deck_says"]
-    header += ["games_touched", *TablePlace._fields, RUN_COLUMN, "game_ids"]
-    more = max(map(len, rows), default=0) - len(header)
-    header += [f"game_ids_{number + 2}" for number in range(more)]
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *rows])
+    header += ["games_touched", *TablePlace._fields, RUN_COLUMN, IDS_COLUMN]
+    text, folder = io.StringIO(), to_cell(str(run))
+    writer = csv.writer(text)
+    writer.writerow(header)
+    for each in disagreements:
+        asked = (STEP_WORDS[each.step], to_cell(each.secret), to_cell(each.question))
+        said = (
+            each.known or each.second,
+            to_cell(" or ".join(each.first)),
+            each.second,
+            each.known,
+        )
+        table = map(to_cell, (each.game, each.deck, each.language))
+        ids, *more_ids = _id_cells(each.games)
+        writer.writerow([*asked, *said, each.touched, *table, folder, ids])
+        writer.writerows([*[""] * (len(header) - 1), cell] for cell in more_ids)
     return text.getvalue()
 
 
