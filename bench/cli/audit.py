@@ -1,5 +1,6 @@
 """`python -m bench audit`. It imports what it needs when it is called."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -45,6 +46,7 @@ def audit(
     from bench.cache import choose_cache
     from bench.games.outside import find_game
 
+    gc.set_threshold(100_000)  # looking over the waiting questions took half of our time
     replies = choose_cache(cache, no_cache)
     typed = {name: find_game(name) for name in game or ()}
     games = {each.name: each for each in typed.values()}

@@ -31,7 +31,7 @@ _NEEDS_ESCAPE = re.compile(
 )
 
 
-def labels_csv(disagreements: Sequence[Disagreement], run: Path) -> str:
+def labels_csv(disagreements: Sequence[Disagreement], run: Path) -> bytes:
     """Each `answer` is the deck's where it knows one, and else the second judge's."""
     header = [STEP_COLUMN, "secret", "question", "answer", "run_said", "second_said", "deck_says"]
     header += ["games_touched", *TablePlace._fields, RUN_COLUMN, IDS_COLUMN]
@@ -50,7 +50,7 @@ def labels_csv(disagreements: Sequence[Disagreement], run: Path) -> str:
         ids, *more_ids = _id_cells(each.games)
         writer.writerow([*asked, *said, each.touched, *table, folder, ids])
         writer.writerows([*[""] * (len(header) - 1), cell] for cell in more_ids)
-    return text.getvalue()
+    return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark
 
 
 def to_cell(text: str) -> str:

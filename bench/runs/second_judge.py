@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bench.decks.deck import Card
@@ -25,6 +26,7 @@ from bench.runs.pooling import load_run
 from bench.runs.resolving import refuse_double_votes
 from bench.runs.stored_tables import stored_tables
 from bench.scoring.disagreements import (
+    Disagreement,
     Played,
     Question,
     Second,
@@ -37,6 +39,8 @@ from bench.scoring.disagreements import (
     touched_by_model,
 )
 from bench.terminal import tell, warn
+
+_FEW_IDS = 3
 
 
 async def audit_run(
@@ -98,8 +102,7 @@ def write_labels(found: SecondOpinion, path: Path, folder: Folder) -> Path | Non
     if not found.disagreements:
         tell(f"There are no disagreements, so {path} was not written.")
         return None
-    text = labels_csv(found.disagreements, folder.path.resolve())
-    content = text.encode("utf-8-sig", "replace")  # Excel needs the mark
+    content = _readable(found.disagreements, path, folder.path.resolve())
     try:
         with path.open("xb") as file:
             file.write(content)
@@ -108,12 +111,19 @@ def write_labels(found: SecondOpinion, path: Path, folder: Folder) -> Path | Non
     except OSError as error:
         path.unlink(missing_ok=True)
         raise Failure(f"Cannot write {path}: {error.strerror}.") from None
-    if len(content) > MAX_TEXT_BYTES:
-        warn(
-            f"{path} has {len(content) / 1e6:,.0f} MB, and --labels reads {MAX_TEXT_BYTES // 10**6}"
-            " at most. Delete the rows that you do not correct, or the columns of game ids."
-        )
     return path
+
+
+def _readable(disagreements: Sequence[Disagreement], path: Path, run: Path) -> bytes:
+    """Game ids give way, if the file would be too large for --labels."""
+    limit = f"--labels reads {MAX_TEXT_BYTES // 10**6} MB at most"
+    if len(content := labels_csv(disagreements, run)) > MAX_TEXT_BYTES:
+        fewer = [replace(each, games=each.games[:_FEW_IDS]) for each in disagreements]
+        content = labels_csv(fewer, run)
+        warn(f"{path} has up to {_FEW_IDS} game ids a label, since {limit}. JSON has all.")
+    if len(content) > MAX_TEXT_BYTES:
+        warn(f"Delete the rows of {path} that you do not correct, since {limit}.")
+    return content
 
 
 async def _ask(

@@ -341,10 +341,18 @@ def test_all_ids_are_in_the_labels_in_cells_that_a_spreadsheet_keeps():
     ids = tuple(f"a-game.a-deck.12345678.r{number}.s0" for number in range(9000))
     about = ("true", "game", "deck", "english", "cat", "Is it?", ("No",), "Yes", (), None)
     found = [Disagreement(*about, len(some), some) for some in (ids, ids[:1])]
-    Path("labels.csv").write_text(labels_csv(found, Path("/run")))
+    Path("labels.csv").write_bytes(labels_csv(found, Path("/run")))
     cells = [row["game_ids"] for row in label_rows()[:-1]]
     assert len(read_labels(Path("labels.csv"))) == 2
     assert tuple(" ".join(cells).split()) == ids and max(map(len, cells)) <= 32_767
+
+
+def test_ids_give_way_where_the_labels_would_be_too_large_to_read(pets, audit, monkeypatch):
+    pets({"player": ["Is it alive?"]}, {"rounds": 20}, judge2={"true": "Yes"})
+    monkeypatch.setattr("bench.runs.second_judge.MAX_TEXT_BYTES", 1000)
+    found = audit("run", "--out=labels.csv")
+    assert [len(each["games"]) for each in found["disagreements"]] == [20, 20]
+    assert [len(row["game_ids"].split()) for row in label_rows()] == [3, 3]
 
 
 def test_the_terminal_shows_the_worst_and_ends_with_the_command(server, play, cli, audit):
