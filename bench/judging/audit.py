@@ -33,6 +33,7 @@ _VERDICTS: Mapping[Step, Mapping[str, str]] = {
     "true": {YES: YES, NO: NO, MAYBE: MAYBE},
     "same": {YES: YES, NO: NO, END: YES},
 }
+_SPACED = {name: [name.replace("_", " ")] for name in (STEP_COLUMN, RUN_COLUMN, IDS_COLUMN)}
 _AT_ONCE = 10_000  # enough to keep any engine full
 
 T = TypeVar("T")
@@ -143,7 +144,7 @@ def read_labels(
         return Labelled(card, row["question"], truth, step, source)
 
     questions, columns = [], ("secret", "question", "answer")
-    for line, row in read_csv(path, columns):
+    for line, row in read_csv(path, columns, _SPACED):
         if row.keys() == {IDS_COLUMN}:  # those that did not fit in the cell above
             continue
         try:

@@ -105,7 +105,7 @@ def _at_their_tables(
     def table_of(source: Source) -> Table:
         run, place = run_in(source.run), source.place
         if place not in run.tables:
-            raise UserError(f"{source.run} has no table with this game, deck and language.")
+            raise UserError(f"{source.run} has no table of {', '.join(map(repr, place))}.")
         if place.game in run.doubts:
             doubts[run.doubts[place.game]] = None
         return replace(run.tables[place], deck=_knowing_nothing(run.tables[place].deck))

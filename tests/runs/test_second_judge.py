@@ -269,7 +269,7 @@ def test_corrected_labels_measure_the_judges(pets, audit):
     Path("elsewhere").mkdir()
     with Path("elsewhere/mine.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, sorted(rows[0]), delimiter=";")
-        writer.writeheader()
+        writer.writerow({name: name.replace("_", " ").title() for name in rows[0]})
         writer.writerows(rows[1:] + rows[:1])
     found = audit("--labels=elsewhere/mine.csv", judges=["judge", "judge2"])
     assert [judge["confusion"] for judge in found["judges"]] == [
@@ -284,7 +284,7 @@ def test_corrected_labels_measure_the_judges(pets, audit):
         (",Yes,No,Yes,", ",Invalid,No,Yes,", "line 2: the answer 'Invalid' is not one of Yes, No,"),
         ("Is it true?", "Is it nice?", "line 2: the judging_step 'Is it nice?' is not one of"),
         (",cat,", ",cow,", "line 2: pets has no card 'cow'"),
-        (",english,", ",welsh,", "has no table with this game, deck and language"),
+        (",english,", ",welsh,", "has no table of 'twenty-questions', 'pets', 'welsh'"),
         ("/run,", "/gone,", "If it has moved, correct run_folder"),
     ],
 )
