@@ -15,7 +15,7 @@ def audit(
         list[str], Option(metavar="M", help="Any model that `run` takes. Repeatable.")
     ],
     run: Annotated[
-        Path | None, Argument(metavar="[RUN]", help="Ask what this run's judges were asked.")
+        Path | None, Argument(metavar="RUN", help="Ask what this run's judges were asked.")
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write a run's disagreements as labels.")
