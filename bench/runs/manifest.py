@@ -19,12 +19,13 @@ from bench.inference.models.signatures import Signature
 from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.gpus import find_gpus
 from bench.languages.language import LanguageFile, language_names
-from bench.records import Rules, TableKey
+from bench.records import ComparisonPlan, Rules, TableKey
 from bench.runs.changed_prompts import Changes
 from bench.runs.options import GameOptions, RoundCount
 
-# Format 1 lacks rules, tables, sittings, signatures and rounds by model, and 2 the judges' steps.
-RUN_FORMAT = 3
+# Format 1 lacks rules, tables, sittings, signatures and rounds by model, 2 the judges' steps, and 3
+# comparisons and each table's own seeds.
+RUN_FORMAT = 4
 SELF = "self"
 FILE = "manifest.json"
 
@@ -79,6 +80,7 @@ class Manifest(Strict):
     versions: dict[str, str] = {}  # this and the next are the first sitting's
     hardware: dict[str, Any] = {}
     sittings: list[Machine] = []
+    comparison: ComparisonPlan | None = None
 
     @model_validator(mode="after")
     def _names_only_what_it_holds(self) -> Self:
@@ -100,6 +102,8 @@ class Manifest(Strict):
         for label, model in self.models.items():
             if label != model.label:
                 raise ValueError(f"it keeps the model {model.label!r} as {label!r}")
+        if self.comparison and not self.comparison.is_sound(self.models):
+            raise ValueError("its comparison is not one that `compare` writes")
         return self
 
     @property
@@ -123,6 +127,19 @@ class Manifest(Strict):
         }
         return self.model_copy(update={"models": models})
 
+    def with_games(self, games: dict[str, GameSettings]) -> "Manifest":
+        return self.model_copy(update={"suite": self.suite.model_copy(update={"games": games})})
+
+    def with_comparison(self, plan: ComparisonPlan) -> "Manifest":
+        """And with the rounds that it asks of each model."""
+        games = {}
+        for name, game in self.suite.games.items():
+            rounds = {label: game.rounds_by_model.get(label, game.rounds) for label in game.models}
+            rounds |= {label: count for label, count in plan.rounds.items() if count}
+            update = {"rounds": max(plan.rounds.values()) or game.rounds, "rounds_by_model": rounds}
+            games[name] = game.model_copy(update=update)
+        return self.with_games(games).model_copy(update={"comparison": plan})
+
     def with_sitting(self, machine: Machine) -> "Manifest":
         sittings = [*self.machines, machine] if self.versions else [machine]
         first = sittings[0].model_dump(include={"versions", "hardware"})
@@ -137,6 +154,11 @@ class Manifest(Strict):
         return digest([self.shared(), cards])[:8]
 
     @property
+    def has_own_seeds(self) -> bool:
+        """If not, all of its tables drew the same seed for each round."""
+        return self.format >= 4
+
+    @property
     def loads_models(self) -> bool:
         """If not, its engine changes no game."""
         return any(model.facts for model in self.models.values())
@@ -148,6 +170,7 @@ class Manifest(Strict):
         marks = sorted({table.key.prompts for table in self.tables} - {""})
         return {
             **({"games": sorted(games), "changed prompts": marks} if tables else {}),
+            "a seed for each table": self.has_own_seeds,
             "engine": self.suite.engine,
             "batch_invariant": self.suite.batch_invariant,
             "": games,

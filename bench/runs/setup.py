@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.decks.deck import Deck
 from bench.errors import UserError
@@ -33,15 +33,28 @@ class Setup:
     def models_at(self, table: Table) -> list[str]:
         return [m for m in self.settings(table).models if can_play(m, table.rules, table.deck)]
 
-    def rounds(self, table: Table) -> Iterator[Round]:
-        settings = self.settings(table)
-        rounds = deal(table.deck, settings.seed, settings.secrets)
-        return itertools.islice(rounds, round_count(settings, table.deck))
+    @property
+    def players(self) -> list[str]:
+        """Baselines too."""
+        return list(dict.fromkeys(m for table in self.tables for m in self.models_at(table)))
 
-    def games_at(self, table: Table) -> int:
+    def with_rounds(self, rounds: Mapping[str, int]) -> "Setup":
+        """These models alone, each for its own number of rounds."""
+        games = {
+            name: game.model_copy(update={"models": list(rounds), "rounds_by_model": dict(rounds)})
+            for name, game in self.manifest.suite.games.items()
+        }
+        return replace(self, manifest=self.manifest.with_games(games))
+
+    def rounds(self, table: Table, model: str = "") -> Iterator[Round]:
+        settings = self.settings(table)
+        rounds = deal(table.deck, settings.seed, settings.secrets, table.game)
+        return itertools.islice(rounds, round_count(settings, table.deck, model))
+
+    def games_at(self, table: Table, model: str = "") -> int:
         """For one model."""
         settings, deck = self.settings(table), table.deck
-        rounds = round_count(settings, deck)
+        rounds = round_count(settings, deck, model)
         return games_in(rounds, len(deck.cards), settings.secrets, len(deck.boards))
 
 
