@@ -1,9 +1,11 @@
 """Calling async code from plain code, in a script or inside a notebook's running event loop."""
 
 import asyncio
+import gc
 import os
 import threading
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -41,6 +43,17 @@ async def together(works: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+@contextmanager
+def many_waiting() -> Iterator[None]:
+    """Thousands of waiting tasks are all alive, and looking them over took up to half our time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @cache

@@ -1,6 +1,5 @@
 """`python -m bench audit`. It imports what it needs when it is called."""
 
-import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -42,11 +41,10 @@ def audit(
     if not run and (out or (game and not labels)):
         raise UserError(f"{'--out' if out else '--game'} needs a run: audit RUN --judge M.")
 
-    from bench.blocking import wait_for
+    from bench.blocking import many_waiting, wait_for
     from bench.cache import choose_cache
     from bench.games.outside import find_game
 
-    gc.set_threshold(100_000)  # looking over the waiting questions took half of our time
     replies = choose_cache(cache, no_cache)
     typed = {name: find_game(name) for name in game or ()}
     games = {each.name: each for each in typed.values()}
@@ -56,7 +54,8 @@ def audit(
         from bench.runs.auditing import audit_named_judges
 
         loaded = load_deck(refuse_namesake(deck)) if deck else None
-        measured = wait_for(audit_named_judges(judge, loaded, labels, engine, replies, games))
+        with many_waiting():
+            measured = wait_for(audit_named_judges(judge, loaded, labels, engine, replies, games))
         if format == "json":
             print(audit_json(measured).rstrip("\n"))
         else:
@@ -72,7 +71,8 @@ def audit(
     manifest = folder.manifest()
     if out:
         check_out(out, folder)
-    found = wait_for(audit_run(folder, judge, games, engine, replies))
+    with many_waiting():
+        found = wait_for(audit_run(folder, judge, games, engine, replies))
     flags = {"--engine": engine, "--cache": cache}
     given = Typed(
         folder.path,

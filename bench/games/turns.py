@@ -7,9 +7,9 @@ from functools import lru_cache
 from bench.decks.deck import Card
 from bench.decks.facts import deck_question, known_answer
 from bench.decks.names import exact, loose, unaccented
-from bench.games.features import mixes_features
+from bench.games.fouls import breaks_a_rule, names_too_many
 from bench.games.guesses import card_guessed, thing_guessed
-from bench.games.moves import Move, is_foul, read_move
+from bench.games.moves import Move, read_move
 from bench.games.naming import Names
 from bench.games.table import Table
 from bench.judging.panel import Panel, Verdict
@@ -18,9 +18,6 @@ from bench.languages.language import Language
 from bench.languages.plain_words import is_plain
 from bench.records import END, INVALID, MAYBE, NO, YES, MoveKind, Step, Turn, Vote
 
-# Or a player could go down the list with "Is it related to X?", and need to know nothing.
-_MOST_NAMED_IN_A_MOVE, _MOST_NAMED_IN_A_GAME = 2, 3
-_MOST_ITEMS = 5  # in a question, or the list could hold the cards in any disguise
 _HARMLESS = "Is it related to agriculture?"
 _NOT_ASKED = Verdict(YES, ())
 
@@ -42,9 +39,11 @@ class Judging:
             return _by_code(move, "guess", END if card is self.secret else NO, card.name)
         if not move.candidates:
             return _by_code(move, move.kind)
-        if listed and (move.kind == "guess" or self._names_too_many(move.text, names)):
+        if listed and (
+            move.kind == "guess" or names_too_many(self.table, move.text, names, self.earlier)
+        ):
             return _by_code(move, "foul")
-        if self._is_foul(move.text):
+        if breaks_a_rule(self.table, move.text):
             return _by_code(move, "foul")
         thing = None if listed else thing_guessed(move, language)
         if move.kind == "question":
@@ -62,6 +61,10 @@ class Judging:
         turn = await self.turn(move)
         votes = turn.votes or turn.same_votes or turn.fair_votes
         return Verdict(None if turn.decided_by == "nobody" else turn.answer, votes)
+
+    async def verdict_in(self, step: Step, text: str) -> Verdict:
+        """As the judges give it in play, whether or not code would have asked them."""
+        return await (self._fairness(text) if step == "fair" else self._ask(step, text))
 
     async def _question(self, question: str, thing: str | None) -> Turn:
         """`thing` is what it would guess, as "Is it a bike?" does."""
@@ -105,38 +108,6 @@ class Judging:
         is_alike = any(unaccented(name) in unaccented(text) for name in card.names(language))
         is_another_word = is_alike and not is_spelt and is_plain(text, language)
         return is_another_word or text in self.table.deck.facts
-
-    def _names_too_many(self, text: str, names: Names) -> bool:
-        table, language = self.table, self.table.language
-        if text in table.deck.facts:
-            return False
-        if table.rules.vision:  # no judge is shown a name
-            return len(names.mentioned(text)) > _MOST_NAMED_IN_A_MOVE
-
-        def named_in(question: str) -> frozenset[Card]:
-            """Plain words that nearly spell a name do so by chance."""
-            if is_plain(tidy(question), language.name):
-                return names.mentioned(question)
-            return names.hinted(question)
-
-        items = sum(bool(each.strip()) for each in language.alternatives.split(unaccented(text)))
-        if items > _MOST_ITEMS or len(named := named_in(text)) > _MOST_NAMED_IN_A_MOVE:
-            return True
-        before = (named_in(turn.question) for turn in self.earlier if turn.answer != INVALID)
-        return bool(named) and len(named.union(*before)) > _MOST_NAMED_IN_A_GAME
-
-    def _is_foul(self, text: str) -> bool:
-        table, language = self.table, self.table.language
-        if deck_question(table.deck, text):
-            return False
-        if table.rules.board and table.moves == "free" and mixes_features(text):
-            return True
-        if language.three_things.match(folded := unaccented(tidy(text))):
-            # "A singer, an actor or an athlete?" asks about kinds, and lists no candidates.
-            things = filter(None, map(str.strip, language.alternatives.split(folded)))
-            if not all(is_plain(language.article.sub("", each), language.name) for each in things):
-                return True
-        return is_foul(text, language)
 
     def _may_be_it(self, thing: str) -> bool:
         """Not another card, several, or a word that holds its name, as pineapple does apple."""

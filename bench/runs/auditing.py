@@ -16,21 +16,15 @@ from bench.games.turns import Judging
 from bench.inference.dispatch.dispatcher import Model
 from bench.inference.fleet import open_models
 from bench.judging.audit import Labelled, Source, ask_all, audit_judges, known_facts, read_labels
-from bench.judging.panel import Panel, Verdict
+from bench.judging.panel import Panel
 from bench.judging.questions import judging_prompts
 from bench.languages.language import ENGLISH, load_language
-from bench.records import MAYBE, Audit, Item, Rules, Step, Vote
+from bench.records import MAYBE, Audit, Item, Rules, Vote
 from bench.report.labels import RUN_COLUMN, STEP_WORDS
 from bench.runs.folder import Folder
 from bench.runs.stored_tables import StoredTables, stored_tables
 from bench.scoring.votes import majority
 from bench.terminal import warn
-
-
-class OneStep(Judging):
-    async def verdict_in(self, step: Step, text: str) -> Verdict:
-        """As the judges give it in play, whether or not code would have asked them."""
-        return await (self._fairness(text) if step == "fair" else self._ask(step, text))
 
 
 async def audit_named_judges(
@@ -74,7 +68,7 @@ async def as_in_play(
     panels = {judge.label: Panel([judge]) for judge in Panel(judges).judges}
 
     async def vote(label: str, each: Labelled, table: Table) -> Vote:
-        judging, text = OneStep(table, each.card, panels[label]), each.question
+        judging, text = Judging(table, each.card, panels[label]), each.question
         heard = await (judging.verdict_in(each.step, text) if each.step else judging.verdict(text))
         sure = [v.probabilities for v in heard.votes if v.answer == heard.answer]
         return Vote(label, heard.answer, sure[0] if sure else {})

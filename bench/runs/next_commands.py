@@ -15,7 +15,7 @@ from bench.inference.models.addresses import is_incomplete, shown
 from bench.report.disagreements import NextSteps
 from bench.runs.manifest import Manifest
 from bench.runs.options import as_name
-from bench.runs.repeating import _check_address
+from bench.runs.repeating import check_address
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def next_steps(typed: Typed, manifest: Manifest, labels: Path | None) -> NextSte
     players = dict.fromkeys(label for name in names for label in manifest.suite.games[name].models)
     for player in filter(None, map(manifest.models.get, players)):
         try:
-            _check_address(player)
+            check_address(player)
         except UserError as error:
             notes.append(str(error))
     return NextSteps(

@@ -81,6 +81,7 @@ class Section(GameOptions):
 
     knowledge: Annotated[_Path, Flag("FILE", "Background text.")] = None
     system: Annotated[str, Field(max_length=100_000), Flag("TEXT", "For the players.")] = ""
+    rounds_a_game: RoundCount = None  # in place of `rounds`: at least so many over all of its decks
 
 
 class SuiteOptions(Section):

@@ -38,7 +38,7 @@ def repeated(original: Folder, flags: Options) -> Setup:
     setup = resolve(suite, Options.model_validate(given), [*models.values(), *decks], manifest)
     foreign = [label for label, model in setup.manifest.models.items() if model.foreign]
     for label in foreign:
-        _check_address(models[label])
+        check_address(models[label])
     setup = pinned(setup, manifest)
     for label in foreign:
         _check_files(setup.manifest.models[label], manifest.models[label])
@@ -92,7 +92,7 @@ def _is_on_the_hub(name: str) -> bool:
     return bool(HUB_ID.fullmatch(name)) and not Path(name).exists()
 
 
-def _check_address(model: ModelSpec) -> None:
+def check_address(model: ModelSpec) -> None:
     if model.kind == "server" and is_incomplete(model.address[1]):
         problem = "keeps only part of its URL, since the rest may be a key"
     elif provider_of(model.card.source):

@@ -1,5 +1,6 @@
 """A suite and flags, resolved: the manifest of what to play, with its decks and tables."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,11 +20,11 @@ from bench.inference.models.spec import ModelSpec
 from bench.inference.placement.deployment import pick_engine
 from bench.languages.language import ENGLISH, Language, LanguageFile, language_names, load_language
 from bench.languages.own import find_language, own_language
-from bench.records import BASELINE
+from bench.records import BASELINE, rounds_in_a_pass
 from bench.runs.changed_prompts import Changes, read_changes, try_prompts
 from bench.runs.manifest import SELF, GameSettings, Manifest, Settings
-from bench.runs.options import GameOptions, Section, SuiteOptions
-from bench.runs.setup import Setup, set_up
+from bench.runs.options import MAX_ROUNDS, GameOptions, Section, SuiteOptions
+from bench.runs.setup import FEWEST_ROUNDS, Setup, set_up
 from bench.runs.suites import Suite
 from bench.terminal import tell
 
@@ -51,6 +52,8 @@ def resolve(
         game = registry.games[name]
         chosen = suite.options_for(game) | flags.given
         chosen["decks"] = sorted({registry.add_deck(d, chosen.get("knowledge")) for d in decks})
+        if chosen.get("rounds_a_game") and not chosen.get("rounds"):
+            chosen["rounds"] = _shared_out(chosen, [registry.decks[d] for d in chosen["decks"]])
         earlier = original.suite.games.get(name) if original else None
         games[name] = _game_settings(game, chosen, registry, earlier.systems if earlier else {})
     _refuse_idle_flags(flags, games)
@@ -166,6 +169,18 @@ def _decks_by_game(
         first, second = (homes.get(game), own) if flags.decks else (own, homes.get(game))
         decks[game] = first or second or known[game].own_decks()
     return decks
+
+
+def _shared_out(chosen: dict[str, Any], decks: Sequence[Deck]) -> int:
+    """Whole passes through the largest deck. A short round is worth less than a full one."""
+    secrets, deck = (
+        chosen.get("secrets", GameOptions().secrets),
+        max(decks, key=lambda d: len(d.cards)),
+    )
+    a_pass = rounds_in_a_pass(len(deck.cards), secrets, len(deck.boards))
+    worth = len(decks) * len(deck.cards) / min(secrets, deck.board_size)
+    rounds: int = a_pass * math.ceil(chosen["rounds_a_game"] / worth)
+    return min(MAX_ROUNDS, max(FEWEST_ROUNDS, rounds))
 
 
 def _game_settings(

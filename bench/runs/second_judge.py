@@ -12,13 +12,14 @@ from bench.errors import Failure, UserError
 from bench.files import MAX_TEXT_BYTES, is_inside, read_text
 from bench.games.game import Game
 from bench.games.table import Table
+from bench.games.turns import Judging
 from bench.inference.dispatch.dispatcher import Model
 from bench.judging.audit import ask_all
 from bench.judging.panel import Panel
 from bench.records import BASELINE, Run, games_in
 from bench.report.labels import labels_csv
 from bench.report.sheet import counted
-from bench.runs.auditing import OneStep, open_judges
+from bench.runs.auditing import open_judges
 from bench.runs.folder import Folder
 from bench.runs.manifest import SELF, Manifest
 from bench.runs.played_questions import PlayedQuestions
@@ -139,7 +140,7 @@ async def _ask(
     async def ask(question: Question) -> Second:
         place, step, secret, text = question
         table, card = tables[place], cards[place.deck, secret] if secret else nobody
-        verdict = await OneStep(table, card, panel).verdict_in(step, text)
+        verdict = await Judging(table, card, panel).verdict_in(step, text)
         if not any(differ(first, verdict.answer) for first in firsts[question]):
             return Second(verdict.answer)
         known = known_answer(table.deck, card, text) if step == "true" else None

@@ -1,11 +1,11 @@
 """One stretch of play into a folder, for `run` and for `compare`."""
 
-import gc
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.blocking import many_waiting
 from bench.errors import Failure, UserError
 from bench.inference.engines.endpoint import Rejected
 from bench.inference.engines.vllm_executable import require_vllm, vllm_version
@@ -80,9 +80,6 @@ async def sitting(
     setup, folder, options = schedule.setup, job.folder, job.options
     check_access(deployment)
     fleet = Fleet(deployment, job.cache, folder.path)
-    # Thousands of waiting games are all alive, and looking them over took a fifth of our time.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, *thresholds[1:])
     try:
         runner = Runner(schedule, fleet, folder, options, [] if is_fresh else folder.audits())
         await runner.connect()
@@ -99,11 +96,11 @@ async def sitting(
             manifest = manifest.with_sitting(machine)
             folder.drop_results()
         folder.save(manifest, list(setup.decks.values()), is_fresh)
-        yield runner
+        with many_waiting():
+            yield runner
         if deployment.plan.in_waves:
             tell(f"The models took turns in waves, with {fleet.waves.swaps} swaps.")
     finally:
-        gc.set_threshold(*thresholds)
         await fleet.close()
 
 

@@ -132,8 +132,8 @@ def test_nothing_is_shipped_on_the_word_of_judges_who_gave_no_verdicts(server):
 
 def test_a_failing_server_gives_no_verdict_and_the_same_call_goes_on(server, quick_retries):
     async def fail_later(asked, _):
-        if server.count > 900 and asked.model == "best" and not asked.is_probe:
-            return web.Response(status=500)
+        fails = server.count > 900 and asked.model == "best" and not asked.is_probe
+        return web.Response(status=500) if fails else None
 
     server.before = fail_later
     with pytest.raises(bench.Failure, match="unplayed"):

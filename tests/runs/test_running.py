@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bench
@@ -13,6 +14,8 @@ from bench.runs.options import Options
 from bench.runs.resolving import resolve
 from bench.runs.setup import round_count
 from bench.runs.suites import load_suite, shipped_suites
+from bench.scoring.intervals import Evidence, Part
+from bench.scoring.ranks import LEADS
 from tests.commands import command, games, rows
 from tests.scripted import sensible
 
@@ -183,7 +186,26 @@ def test_gpu_suites_play_whole_passes_with_judges_from_other_families(name):
         assert len(set(families)) == len(families) and not players & set(families)
         for deck in map(load_deck, game.decks):
             rounds = round_count(game, deck)
-            assert rounds >= 10 and rounds % -(-len(deck.cards) // 8) == 0
+            assert game.secrets == 32 and rounds % -(-deck.board_size // 32) == 0
+
+
+@pytest.mark.parametrize("flags", [{}, {"decks": ["finance"]}, {"decks": ["things"]}])
+def test_the_gpu_suite_finds_a_lead_of_a_tenth_four_times_in_five_in_each_game(flags):
+    setup, chance = resolve(load_suite("gpu"), Options(**flags)), np.random.default_rng(0)
+
+    def leads(table):
+        sizes = [len(each.secrets) for each in setup.rounds(table)]
+        luck = 0.22 * np.sqrt(max(sizes) / np.array(sizes))
+        drawn = np.clip(chance.normal(0.1, luck, (300, len(sizes))), -1, 1) * sizes
+        return [
+            Part(dict(enumerate(zip(run, sizes, strict=True))), table.deck.name) for run in drawn
+        ]
+
+    for game in setup.games:
+        runs = zip(*(leads(table) for table in setup.tables if table.game == game), strict=True)
+        found = np.mean([Evidence(sample, LEADS, comparisons=3).is_above(0) for sample in runs])
+        print(f"\n{game}: {found:.0%}")
+        assert found >= 0.8
 
 
 def test_a_suites_paths_are_relative_to_it_and_flags_override_it(tmp_path):

@@ -26,7 +26,7 @@ _WHOLE_BYTES_PER_TOKEN = 200_000  # a stand-in where the cache cannot be measure
 
 
 @dataclass(eq=False)
-class Job:
+class Queued:
     model: ModelSpec
     request: Request
     deliver: Callable[[object], object]  # takes the reply, or an exception
@@ -57,8 +57,8 @@ class Batcher:
             self._reuse = Reuse(forward, Prefixes(free // 6))
             self._bytes_per_token = _COPIES * forward.bytes_per_token
 
-    def answer(self, jobs: Sequence[Job]) -> None:
-        def kind(job: Job) -> tuple[str, bool, bool]:
+    def answer(self, jobs: Sequence[Queued]) -> None:
+        def kind(job: Queued) -> tuple[str, bool, bool]:
             return str(job.model.revision), isinstance(job.request, Say), not job.request.picture
 
         ordered = sorted(jobs, key=lambda job: (kind(job), prefix_of(job.request)))
@@ -80,7 +80,7 @@ class Batcher:
         torch.cuda.empty_cache()
 
     @torch.inference_mode()
-    def _answer_alike(self, adapter: str, jobs: Sequence[Job]) -> None:
+    def _answer_alike(self, adapter: str, jobs: Sequence[Queued]) -> None:
         """Answer `jobs`, or as many as memory allows before the batches have to shrink."""
         try:
             for batch in self._batches(adapter, jobs):
@@ -97,8 +97,8 @@ class Batcher:
             if self._reuse:
                 self._reuse.prefixes.clear()
 
-    def _batches(self, adapter: str, jobs: Sequence[Job]) -> Iterator[dict[Job, Prompt]]:
-        batch: dict[Job, Prompt] = {}
+    def _batches(self, adapter: str, jobs: Sequence[Queued]) -> Iterator[dict[Queued, Prompt]]:
+        batch: dict[Queued, Prompt] = {}
         heads: dict[Hashable, dict[str, Any]] = {}
         longest = 0
         for job in jobs:
@@ -139,7 +139,7 @@ class Batcher:
         row.head_inputs = heads[row.parent]
         return row
 
-    def _choose(self, batch: dict[Job, Prompt]) -> None:
+    def _choose(self, batch: dict[Queued, Prompt]) -> None:
         requests = [cast(Choose, job.request) for job in batch]
         if self._reuse:
             logits = self._reuse.read(list(batch.values()))
@@ -148,7 +148,7 @@ class Batcher:
         for job, verdict in zip(batch, self._sampler.verdicts(requests, logits), strict=True):
             job.finish(verdict)
 
-    def _write(self, batch: dict[Job, Prompt]) -> None:
+    def _write(self, batch: dict[Queued, Prompt]) -> None:
         jobs = {self._sampler.begin(cast(Say, job.request)): job for job in batch}
         if self._reuse:
             rows = list(batch.values())

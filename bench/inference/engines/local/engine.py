@@ -81,7 +81,7 @@ class LocalEngine:
         # Read when torch is imported. Its threads otherwise spin for milliseconds after each step,
         # and slow everything severalfold as soon as another program wants a core.
         os.environ.setdefault("GOMP_SPINCOUNT", "30000")
-        from bench.inference.engines.local.batches import Job
+        from bench.inference.engines.local.batches import Queued
         from bench.inference.engines.local.loading import leaving_no_trace
 
         def tell(future: "asyncio.Future[Any]", reply: object) -> None:
@@ -89,7 +89,7 @@ class LocalEngine:
 
         with leaving_no_trace():
             batcher, taken = self._batcher or self._load(), self._waiting[:]
-            batcher.answer([Job(model, asked, partial(tell, to)) for model, asked, to in taken])
+            batcher.answer([Queued(model, asked, partial(tell, to)) for model, asked, to in taken])
         del self._waiting[: len(taken)]
 
     def _load(self) -> "Batcher":
