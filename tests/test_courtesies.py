@@ -13,12 +13,11 @@ def test_version():
     assert command("--version").stdout == f"guessbench {version('guessbench')}\n"
 
 
-def test_every_flag_is_in_the_help_and_the_manual_and_a_misspelt_keyword_is_refused():
-    shown = command("run", "--help").stdout
-    manual = (Path(__file__).parents[1] / "docs/running.md").read_text()
-    for flag in (
-        f"--{name.replace('_', '-')}" for name in Options.flags() | CompareOptions.flags()
-    ):
+@pytest.mark.parametrize(("name", "options"), [("run", Options), ("compare", CompareOptions)])
+def test_every_flag_is_in_the_help_and_the_manual_and_a_misspelt_keyword_is_refused(name, options):
+    shown, docs = command(name, "--help").stdout, Path(__file__).parents[1] / "docs"
+    manual = (docs / "running.md").read_text() + (docs / "comparing.md").read_text()
+    for flag in (f"--{each.replace('_', '-')}" for each in options.flags()):
         assert f"{flag} " in shown and flag in manual
     with pytest.raises(bench.UserError, match="Unknown option 'round'"):
         bench.run(round=3)

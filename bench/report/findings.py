@@ -116,9 +116,9 @@ def _lead(gap: Difference) -> str:
 
 def _to_settle(gap: Difference) -> str:
     if gap.more_rounds == 0:
-        return f"{gap.model} is within {MARGIN} of {gap.other}."
-    more = f"About {counted(gap.more_rounds, 'more round')}" if gap.more_rounds else "More rounds"
-    return f"{more} would settle {gap.model}'s {_lead(gap)}."
+        return f"{gap.model} is {_lead(gap)}, which is within {MARGIN}."
+    more = f"about {counted(gap.more_rounds, 'more round')}" if gap.more_rounds else "more rounds"
+    return f"{gap.model} is {_lead(gap)}, and {more} would settle that."
 
 
 def _names(models: Sequence[str]) -> str:

@@ -85,8 +85,13 @@ def one_line(text: str) -> str:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    lines = textwrap.wrap(text, max(width, 20), break_long_words=False, break_on_hyphens=False)
-    return lines or [""]
+    """By cells, of which a Chinese character takes two."""
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(word) > max(width, 20):
+            lines.append("")
+        lines[-1] += f" {word}" if lines[-1] else word
+    return lines
 
 
 def _strips(sheet: Sheet) -> list[_Strip]:

@@ -44,9 +44,10 @@ _LEADS = (
 
 def print_results(results: Results, by: Sequence[str] = (), full: bool = False) -> None:
     """The answer, and the leaderboards. `full` adds all else that is known."""
+    sheets = all_sheets(results, by) if full else map(leaderboard, results.tables)
     if results.games:
         print_answer(results)
-    for sheet in all_sheets(results, by) if full else map(leaderboard, results.tables):
+    for sheet in sheets:
         if sheet.lines:
             print_sheet(sheet if len(results.tables) > 1 else replace(sheet, finding=""))
     for note in judging_notes(results, full) if results.games else [NO_GAMES]:

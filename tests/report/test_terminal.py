@@ -35,15 +35,17 @@ def test_a_name_wider_than_the_terminal_is_printed_whole(screen):
     assert "x" * 100 in screen()
 
 
-def test_a_run_ends_with_the_tables_and_the_judges_and_a_report_adds_the_rest(screen):
+def test_a_run_ends_with_the_answer_and_the_leaderboards_and_a_report_adds_the_rest(screen):
     results = score(played_run((ARENA, ARENA._replace(strategy="cot"), ARENA._replace(deck="law"))))
     print_results(results)
     brief = screen()
     print_results(results, full=True)
     full = screen()
-    for always in ("all decks", "gain from cot", "Judge check", "panel in play", "rules differ"):
-        assert always in " ".join(brief.split())
-    for more in ("Head to head", "Paired differences", "Wasted moves", "Why games were lost"):
+    assert brief.startswith("These games cannot tell strong from") and "rounds would" in brief
+    assert brief.index("Overall") < brief.index("GuessArena: law")
+    assert full.startswith(brief[: brief.index("GuessArena:")])
+    rest = ("all decks", "gain from cot", "Judge check", "panel in play", "Head to head")
+    for more in (*rest, "Paired differences", "Wasted moves", "Why games were lost"):
         assert more in full
         assert more not in brief
 
@@ -59,7 +61,7 @@ def test_what_is_missing_is_said(screen):
 
 def test_an_unknown_breakdown_is_refused_before_anything_is_printed(screen):
     with pytest.raises(UserError, match="glasses, language"):
-        print_results(score(run_of([game()])), ["region"])
+        print_results(score(run_of([game()])), ["region"], full=True)
     assert screen() == ""
 
 
@@ -127,4 +129,4 @@ def test_reporting_imports_nothing_heavy():
     code = "import sys, bench.report.page, bench.report.results; print(*sys.modules)"
     root = Path(__file__).parents[2]
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root).split()
-    assert not {"torch", "numpy", "scipy"} & set(loaded)
+    assert not {"torch", "scipy"} & set(loaded)

@@ -61,10 +61,10 @@ def test_models_with_no_deal_in_common_are_shown_but_not_compared():
 
 
 def test_a_baseline_comes_last_shrinks_nothing_and_meets_nobody():
-    table = table_of(plays("baseline/perfect", 5) + plays("a", turns=10) + plays("b", turns=6))
+    table = table_of(plays("baseline/perfect", 5) + plays("a", 20, turns=10) + plays("b", 20))
     assert [(row.model, row.games, row.rank) for row in table.rows] == [
-        ("b", 48, "1"),
-        ("a", 48, "2"),
+        ("b", 160, "1"),
+        ("a", 160, "2"),
         ("baseline/perfect", 40, None),
     ]
     assert [(each.model, each.other) for each in table.head_to_head] == [("a", "b")]
