@@ -35,7 +35,10 @@ def candidates(results: Results) -> Sheet:
     cautions += dict.fromkeys(note for table in results.selected for note in table.cautions)
     if best := next((each for each in found.candidates if each.model == found.best), None):
         name, fresh = name_of(best, found), counted(found.fresh_rounds, "round")
-        notes += [f"The lead of {name} is from {fresh} that it played after it was picked."]
+        notes += [
+            f"The lead of {name} is from {fresh} that it played after it was picked. Its interval, "
+            "like any other table, is from all of its rounds."
+        ]
         cautions += [
             f"In {each.game}, {name} is at {each.difference:+.2f} ({ends(each.interval)})."
             for each in found.worse_in

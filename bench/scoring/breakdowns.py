@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from bench.errors import unknown
 from bench.records import Rules, TableKey
 from bench.scoring.intervals import Estimate, Interval, Part, by_round, estimate
-from bench.scoring.ranks import standings
 from bench.scoring.summary import Summary
 from bench.scoring.table_games import TableGames
 
@@ -86,8 +85,7 @@ def _slices(
     def mean(values: list[tuple[int, float]], limits: Interval = (0, 1)) -> Estimate:
         return estimate([Part(by_round(values))], limits, table.independent)
 
-    samples = {model: [table.part(games[model])] for model in games}
-    placed = standings(samples, table.contenders, table.independent, table.base)
+    placed = table.standings(games)
     longest = max((game.finish.turns for kept in table.games.values() for game in kept), default=1)
     for model, score in placed.scores.items():
         played = games[model]

@@ -9,7 +9,7 @@ from bench.scoring.audit import AuditFigures, figures
 from bench.scoring.diagnosis import Diagnosis, diagnose, perfect_standing
 from bench.scoring.duels import HeadToHead, deal_by_deal, duels
 from bench.scoring.intervals import Interval, share
-from bench.scoring.ranks import Difference, standings
+from bench.scoring.ranks import Difference
 from bench.scoring.scores import PaperScore, paper_score
 from bench.scoring.summary import Deal, Summary, total
 from bench.scoring.table_games import Progress, TableGames
@@ -61,8 +61,7 @@ class Leaderboard:
 
 def leaderboard(run: Run, table: TableGames) -> Leaderboard:
     key, plan, rules = table.key, table.plan, table.plan.rules
-    samples = {model: [table.part(games)] for model, games in table.games.items()}
-    placed = standings(samples, table.contenders, table.independent, table.base)
+    placed = table.standings(table.games)
     meetings = _meetings(table)
     rated = ratings(meetings, plan.seed) if rules.duels and not table.base else {}
     rows = []

@@ -56,7 +56,8 @@ def contenders_over(tables: Sequence[TableGames]) -> set[str]:
 
 def standings_over(tables: Sequence[TableGames]) -> Standings:
     independent = all(table.independent for table in tables)
-    return standings(samples_over(tables), contenders_over(tables), independent, tables[0].base)
+    samples, first = samples_over(tables), tables[0]
+    return standings(samples, contenders_over(tables), independent, first.base, first.candidates)
 
 
 def _over(tables: Sequence[TableGames], title: str, games: Mapping[str, Overall]) -> Overall:

@@ -49,10 +49,12 @@ def standings(
     contenders: Collection[str],
     independent: bool = True,
     base: str | None = None,
+    candidates: int = 0,
 ) -> Standings:
     """Score every model, and rank the `contenders`, whose samples must be of the same deals.
 
     With a `base`, each is set against it alone, on the rounds that both have, and none is ranked.
+    `candidates` are those of a comparison, which count even if they are not scored or compared.
     """
     scores = {model: estimate(samples[model], independent=independent) for model in samples}
     order = sorted(scores, key=lambda m: (m.startswith(BASELINE), -round(scores[m].value, 12), m))
@@ -60,11 +62,9 @@ def standings(
     pairs = list(combinations(rivals, 2))
     if base:
         pairs = [(model, base) for model in rivals if model != base and base in rivals]
-    # One that is barred in mid-play must not change what the others have to show.
-    count = sum(not model.startswith(BASELINE) for model in order) - 1 if base else len(pairs)
     gaps = {(model, other): minus(samples[model], samples[other]) for model, other in pairs}
     differences = tuple(
-        _difference(*pair, gap, count, independent)
+        _difference(*pair, gap, candidates or len(pairs), independent)
         for pair, gap in gaps.items()
         if all(part.rounds for part in gap)
     )

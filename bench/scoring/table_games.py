@@ -16,6 +16,7 @@ from bench.records import (
 )
 from bench.scoring.barring import bars, panel_of
 from bench.scoring.intervals import MIN_ROUNDS, Part, by_round
+from bench.scoring.ranks import Standings, standings
 from bench.scoring.summary import Deal, Summary, total
 
 _CHANGED_PROMPTS = "Not the standard prompts, so not for comparing with other tables."
@@ -44,6 +45,7 @@ class TableGames:
     progress: Mapping[str, Progress]
     in_play: Audit
     base: str | None
+    candidates: int  # of its comparison, if it is one
     contenders: tuple[str, ...] = ()  # the players that share deals, and may have a rank
     independent: bool = False  # not if later rounds only repeat earlier ones, or it is unfinished
     notes: tuple[str, ...] = ()
@@ -56,6 +58,11 @@ class TableGames:
     def part(self, games: Iterable[Summary], weight: float = 1.0) -> Part:
         """The scores of some of its games."""
         return Part(by_round((game.round, game.score) for game in games), self.plan.seeds, weight)
+
+    def standings(self, games: Mapping[str, Sequence[Summary]]) -> Standings:
+        """On some of its games, by model."""
+        samples = {model: [self.part(games[model])] for model in games}
+        return standings(samples, self.contenders, self.independent, self.base, self.candidates)
 
 
 def select_games(
@@ -88,6 +95,7 @@ def select_games(
         progress=progress,
         in_play=in_play,
         base=run.base,
+        candidates=len(run.comparison.steps) if run.comparison else 0,
         notes=(_CHANGED_PROMPTS,) if key.prompts else (),
     )
     if table.finished:

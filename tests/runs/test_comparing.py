@@ -120,6 +120,8 @@ def test_a_checkpoint_that_makes_no_move_does_not_hold_up_the_others(server):
     mute = by_model(answer)["mute"]
     assert (answer["best"], mute["verdict"], mute["difference"]) == ("best", "undecided", None)
     assert "never made a move" in mute["problem"]
+    [lead] = reported("run")["overall"]["differences"]
+    assert lead["interval"] == pytest.approx(by_model(answer)["best"]["interval"])
 
 
 def test_nothing_is_shipped_on_the_word_of_judges_who_gave_no_verdicts(server):
