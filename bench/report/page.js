@@ -1,54 +1,37 @@
-// The replays. Text from models and users only ever becomes text nodes.
+// The list of games, and the controls. What they show is a function of the page's address.
 
-const $ = (id) => document.getElementById(id);
-const data = JSON.parse($("data").textContent);
 const games = new Map(data.games.map((game) => [game.id, game]));
-const FILTERS = ["table", "model", "outcome"];
+const FILTERS = Object.keys(data.filters);
 
-// On show: one game, or the two hunts of a duel with the starter first. `moves` holds, for each
-// step, the side that moves in it.
-let sides = [];
-let moves = [];
-let step = 0;
+let fields = {}; // the filters, and game, vs and step
+let listedBy = null; // the filters that the list was made for
 
-function element(tag, classes, ...children) {
-  const node = document.createElement(tag);
-  node.className = classes;
-  node.append(...children.filter(Boolean));
-  return node;
+const query = (some) => `${new URLSearchParams(Object.entries(some).filter(([, value]) => value))}`;
+const filters = () => Object.fromEntries(FILTERS.map((name) => [name, fields[name] ?? ""]));
+const link = (more) => `#${query({ ...filters(), ...more }) || "table="}`;
+
+// The list
+
+// Of a game, or of a count of games.
+function fits(each) {
+  const has = (name, value) => each[name] === value;
+  const isLost = (name, value) => name === "outcome" && value === "lost" && isLoss(each.outcome);
+  return Object.entries(filters()).every((pair) => !pair[1] || has(...pair) || isLost(...pair));
 }
 
-const link = (fields) => `#${new URLSearchParams(fields)}`;
-
-// The list of games
-
-// A game of the user's own may answer with any text.
-function answerOf(turn) {
-  const word = /^(Yes|No|Maybe|Invalid|End)$/.test(turn.answer) ? turn.answer : "";
-  return element("span", `answer ${word}`, turn.answer);
-}
-
-function fillFilters() {
-  for (const name of FILTERS) {
-    const values = [...new Set(data.games.map((game) => game[name]))];
-    $(name).append(new Option("All", ""), ...values.map((value) => new Option(value, value)));
-    $(name).addEventListener("change", () => {
-      const [first] = listGames();
-      if (!first) return;
-      show(first);
-      remember();
-    });
-  }
-}
-
-function listGames() {
-  const fits = (game) => FILTERS.every((name) => ["", game[name]].includes($(name).value));
-  const listed = data.games.filter(fits);
-  const [some, all] = [listed.length, games.size].map((count) => count.toLocaleString("en"));
-  $("matches").textContent = `${some} of ${all} games`;
+function listGames(listed) {
+  for (const [name, value] of Object.entries(filters())) choose($(name), value);
+  if (listedBy === link()) return;
+  listedBy = link();
+  const all = data.counts.filter(fits).reduce((sum, each) => sum + each.games, 0);
+  $("matches").textContent = tally(listed.length, all);
   $("games").replaceChildren(...listed.map(entry));
-  $("viewer").hidden = !listed.length;
-  return listed;
+}
+
+function tally(held, all) {
+  const [some, total] = [held, all].map((count) => count.toLocaleString("en"));
+  if (held < all) return `${some} of the ${total} ${held === 1 ? "is" : "are"} in this page`;
+  return `${total} ${all === 1 ? "game" : "games"}`;
 }
 
 function entry(game, index, listed) {
@@ -56,7 +39,7 @@ function entry(game, index, listed) {
     "a",
     "",
     element("b", "", game.secret),
-    element("span", game.cause ? "lost" : "won", game.outcome),
+    element("span", toneOf(game), data.outcomes[game.outcome]),
     element("small", "", `${game.model} · round ${game.round}`),
   );
   anchor.href = link({ game: game.id });
@@ -65,163 +48,90 @@ function entry(game, index, listed) {
   return element("li", "", heading, anchor);
 }
 
+// The whole list is one stop for the Tab key.
 function markInList(game) {
-  for (const anchor of $("games").querySelectorAll("a")) {
-    anchor.ariaCurrent = anchor.dataset.id === game.id ? "true" : null;
+  const anchors = [...$("games").querySelectorAll("a")];
+  const current = anchors.find((anchor) => anchor.dataset.id === game?.id);
+  for (const anchor of anchors) {
+    anchor.ariaCurrent = anchor === current ? "true" : null;
+    anchor.tabIndex = anchor === (current ?? anchors[0]) ? 0 : -1;
   }
-  const item = $("games").querySelector("[aria-current]")?.parentElement;
-  const offset = item ? item.offsetTop - $("games").scrollTop : 0;
-  if (offset < 0 || offset > $("games").clientHeight - 20) $("games").scrollTop = item.offsetTop;
+  const top = current?.parentElement.offsetTop ?? 0;
+  const offset = top - $("games").scrollTop;
+  if (offset < 0 || offset > $("games").clientHeight - 20) $("games").scrollTop = top;
 }
 
-// One game or duel
+function moveInList(event) {
+  const anchors = [...$("games").querySelectorAll("a")];
+  const at = anchors.indexOf(document.activeElement);
+  const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: anchors.length - 1 }[event.key];
+  if (to === undefined) return;
+  event.preventDefault();
+  if (!anchors[to]) return;
+  history.replaceState(null, "", anchors[to].hash);
+  follow();
+  anchors[to].focus();
+}
 
-function show(game, rivalId, at = 0) {
-  const rivals = Object.keys(game.duels).map((id) => games.get(id));
-  const rival = rivals.find((each) => each.id === rivalId) ?? rivals[0];
-  const shown = rival ? [game, rival] : [game];
-  sides = shown.map(side);
-  moves = [];
-  for (let turn = 0; shown.some((each) => turn < each.turns.length); turn++) {
-    moves.push(...sides.filter((each) => turn < each.game.turns.length));
-  }
-  $("sides").replaceChildren(...sides.map((each) => each.node));
-  $("against").hidden = $("swap").hidden = !rival;
-  $("rival").replaceChildren(
-    ...rivals.map((each) => new Option(each.model, each.id, false, each === rival)),
-  );
-  if (rival) $("swap").href = link({ game: rival.id, vs: game.id });
-  $("verdict").textContent = `${game.table}, round ${game.round}. ${verdict(game, rival)}`;
-  $("step").max = moves.length;
-  $("viewer").hidden = false;
+// The address
+
+// The id comes from a link, which anyone may have written.
+const quoted = (id) => (/^[\w.-]+$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`);
+
+function sayMissing(id) {
+  const commands = data.folders.map((folder) => `python -m bench replay ${folder} ${quoted(id)}`);
+  $("commands").replaceChildren(...commands.map((command) => element("pre", "", command)));
+}
+
+// A board opens whole, unless one came to see why it was lost. A dialogue opens at its end.
+function firstStep() {
+  const [{ game }] = sides;
+  if (!game.board) return moves.length;
+  const isWhy = fields.outcome && isLoss(game.outcome);
+  return isWhy ? stepOf(sides[0], game.fatal ?? game.turns.length) : 0;
+}
+
+// Returns whether the address is about the replays.
+function follow() {
+  const isLinked = location.hash.includes("=");
+  // The address of a section says nothing of them, so its entry in the history has to.
+  if (!isLinked && history.state === null) history.replaceState(query(fields), "");
+  const wanted = isLinked ? location.hash.slice(1) : history.state;
+  fields = Object.fromEntries(new URLSearchParams(wanted));
+  const listed = data.games.filter(fits);
+  const missing = [fields.game, fields.vs].find((id) => id && !games.has(id));
+  const game = missing ? undefined : (games.get(fields.game) ?? listed[0]);
+  listGames(listed);
   markInList(game);
-  goTo(at);
-}
-
-function verdict(game, rival) {
-  if (!rival) return game.ending;
-  const [winner, ending] = game.duels[rival.id];
-  const result = winner === null ? "A draw" : `${[game, rival][winner].model} wins`;
-  return `${result}: ${data.endings[ending]}.`;
-}
-
-function side(game) {
-  const portraits = new Map(game.board ? data.portraits[game.deck] : []);
-  const cards = (game.board ?? []).map((name) => card(name, portraits.get(name), game.secret));
-  const made = { game, cards, status: element("p", ""), now: element("div", "now") };
-  made.log = game.turns.map((turn, index) => logLine(made, turn, index + 1));
-  made.node = element(
-    "div",
-    "side",
-    element("header", "", element("h4", "", game.model), made.status),
-    element("div", "board", ...cards),
-    made.now,
-    element("ol", "log", ...made.log),
-  );
-  return made;
-}
-
-function card(name, portrait, secret) {
-  const picture = portrait && Object.assign(new Image(), { src: portrait, alt: "" });
-  const classes = name === secret ? "card secret" : "card";
-  const node = element("div", classes, element("div", "face", picture), element("span", "", name));
-  node.title = name;
-  return node;
-}
-
-function logLine(owner, turn, number) {
-  const fatal = number === owner.game.fatal;
-  const line = element(
-    "li",
-    fatal ? "fatal" : "",
-    element("span", "", `${number}`),
-    element("bdi", "", turn.question, fatal && element("span", "alarm", "Flipped the secret")),
-    answerOf(turn),
-  );
-  line.addEventListener("click", () => {
-    const steps = moves.flatMap((mover, index) => (mover === owner ? [index + 1] : []));
-    stepTo(steps[number - 1]);
-  });
-  return line;
-}
-
-// One step
-
-function goTo(wanted) {
-  step = Math.max(0, Math.min(moves.length, wanted));
-  $("step").value = step;
-  $("position").textContent = `${step} of ${moves.length}`;
-  $("back").disabled = step === 0;
-  $("next").disabled = step === moves.length;
-  for (const each of sides) {
-    draw(each, moves.slice(0, step).filter((mover) => mover === each).length);
-    each.now.classList.toggle("moving", moves[step - 1] === each);
+  $("missing").hidden = !missing;
+  $("viewer").hidden = !game;
+  if (missing) sayMissing(missing);
+  if (game) {
+    show(game, fields.vs);
+    goTo(fields.step ? parseInt(fields.step) || 0 : firstStep());
+    if (sides[1]) $("swap").href = link({ game: sides[1].game.id, vs: game.id });
   }
+  return isLinked;
 }
 
-function standingAfter(game, played) {
-  const last = game.turns.slice(0, Math.max(0, played)).findLast((turn) => turn.standing);
-  return new Set(last ? last.standing : game.board?.keys());
-}
-
-function draw({ game, cards, status, now, log }, played) {
-  const [before, after] = [standingAfter(game, played - 1), standingAfter(game, played)];
-  cards.forEach((node, place) => {
-    node.classList.toggle("down", !after.has(place));
-    node.classList.toggle("fresh", before.has(place));
-  });
-  log.forEach((line, index) => {
-    line.classList.toggle("current", index + 1 === played);
-    line.classList.toggle("ahead", index >= played);
-  });
-  status.textContent = game.board
-    ? `hunts ${game.secret} · ${after.size} standing`
-    : `The secret is ${game.secret}`;
-  now.replaceChildren(...describe(game, played).filter(Boolean));
-}
-
-function describe(game, played) {
-  const cause = game.cause ? ` Cause: ${game.cause.toLowerCase()}.` : "";
-  const over = played === game.turns.length;
-  const ending = over && element("p", game.cause ? "lost" : "won", game.ending + cause);
-  if (!played) return [ending || element("p", "note", "No move yet.")];
-  const turn = game.turns[played - 1];
-  const look = turn.look ? `: its own look at ${game.secret} said ${turn.look}` : "";
-  return [
-    element("p", "question", turn.question),
-    element(
-      "div",
-      "votes",
-      answerOf(turn),
-      turn.remark && element("span", "chip", turn.remark),
-      ...turn.votes.map(([judge, answer, words]) =>
-        element("span", `chip vote ${answer ?? ""}`, `${judge}: ${words}`),
-      ),
-    ),
-    played === game.fatal && element("p", "alarm", `Flipped the secret${look}.`),
-    turn.reasoning && element("div", "reasoning", turn.reasoning),
-    ending,
-  ];
-}
-
-// The address, and the controls
-
-function remember() {
-  const [first, second] = sides.map((each) => each.game.id);
-  history.replaceState(null, "", link({ game: first, ...(second && { vs: second }), step }));
+function navigate(address) {
+  history.pushState(null, "", address);
+  follow();
 }
 
 function stepTo(wanted) {
   goTo(wanted);
-  remember();
+  const [game, vs] = sides.map((each) => each.game.id);
+  fields = { ...filters(), game, vs, step: `${step}` };
+  history.replaceState(null, "", link(fields));
 }
 
-function followLink() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const game = games.get(fields.get("game"));
-  if (game) show(game, fields.get("vs"), parseInt(fields.get("step")) || 0);
-  else if (fields.has("game")) $("matches").textContent = "The linked game is not in this page.";
-  return fields.has("game");
+// Brings the game that the address names into view, or else its list.
+function reveal() {
+  const shown = [$("missing"), $("viewer")].find((node) => !node.hidden);
+  const node = fields.game && shown ? shown : $("theatre");
+  const { top } = node.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 3) node.scrollIntoView();
 }
 
 function onScreen(node) {
@@ -229,24 +139,31 @@ function onScreen(node) {
   return bottom > 0 && top < innerHeight;
 }
 
+// The controls
+
+for (const name of FILTERS) {
+  $(name).addEventListener("change", () => navigate(link({ [name]: $(name).value })));
+}
+$("games").addEventListener("keydown", moveInList);
 $("back").addEventListener("click", () => stepTo(step - 1));
 $("next").addEventListener("click", () => stepTo(step + 1));
 $("step").addEventListener("input", () => stepTo($("step").valueAsNumber));
 $("rival").addEventListener("change", () => {
-  location.hash = link({ game: sides[0].game.id, vs: $("rival").value });
+  navigate(link({ game: sides[0].game.id, vs: $("rival").value }));
 });
-addEventListener("hashchange", () => {
-  if (followLink() && !onScreen($("step"))) $("viewer").scrollIntoView();
+addEventListener("hashchange", () => follow() && reveal());
+addEventListener("click", ({ target }) => {
+  // A link to the address that is already shown changes no hash.
+  if (location.hash.includes("=") && target.closest("a")?.hash === location.hash) reveal();
 });
 addEventListener("keydown", (event) => {
   const stride = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   // Elsewhere these keys scroll a wide table, or with Alt go back a page.
   if (!stride || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.target.closest(".scroll") || !onScreen($("viewer"))) return;
+  const table = event.target.closest(".scroll");
+  if ((table && onScreen(table)) || !onScreen($("viewer"))) return;
   event.preventDefault();
   stepTo(step + stride);
 });
 
-fillFilters();
-show(listGames()[0]);
-if (followLink()) $("viewer").scrollIntoView();
+if (follow()) reveal();

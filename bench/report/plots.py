@@ -38,19 +38,30 @@ class Chart:
     levels: Sequence[tuple[float, str]]  # y and label
 
 
-def whisker(sheet: Sheet, column: Column, line: Line) -> Whisker:
+def whiskers(sheet: Sheet) -> dict[str, list[Whisker | None]]:
+    """By the key of each column that is drawn: one for each line that has a value."""
+    return {column.key: _whiskers(sheet, column) for column in sheet.columns if column.drawn}
+
+
+def _whiskers(sheet: Sheet, column: Column) -> list[Whisker | None]:
     """Shares and scores are drawn from 0 to 1, and differences on one scale around zero."""
 
-    def ends(line: Line) -> tuple[float, float, float]:
-        low, high = line[column.key] or (line[column.drawn],) * 2
-        return low, line[column.drawn], high
+    def ends(line: Line) -> tuple[float, ...]:
+        if (value := line.get(column.drawn)) is None:
+            return ()
+        low, high = line.get(column.key) or (value, value)
+        return low, value, high
 
-    if column.drawn != "gap":
-        low, value, high = (round(100 * end, 1) for end in ends(line))
-        return Whisker(low, value, high, None)
-    reach = max(abs(end) for each in sheet.lines for end in ends(each)) or 1
-    low, value, high = (round(50 + 50 * end / reach, 1) for end in ends(line))
-    return Whisker(low, value, high, 50)
+    lines = [ends(line) for line in sheet.lines]
+    zero = 50 if column.drawn == "gap" else 0
+    reach = max((abs(end) for line in lines for end in line), default=0)
+    scale = 50 / (reach or 1) if zero else 100
+
+    def whisker(line: Sequence[float]) -> Whisker:
+        low, value, high = (round(zero + scale * end, 1) for end in line)
+        return Whisker(low, value, high, zero or None)
+
+    return [whisker(line) if line else None for line in lines]
 
 
 def by_turn(table: Leaderboard) -> Chart:

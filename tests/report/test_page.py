@@ -1,140 +1,171 @@
-"""The page in a real browser. Every test also fails on a console error or a request."""
+"""The page's verdict and tables, in real browsers."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import bench
-from bench.games.catalogue import GAMES
-from bench.records import NO, YES, CardFacts, Vote
-from bench.report.page import render_page
+from bench.records import YES, CardFacts, Vote
 from bench.runs.pooling import load_run
+from bench.scoring.narrowing import narrowed
 from bench.scoring.results import score
-from tests.made_up import ARENA, NAMES, TWENTY, WHO, game, played_run, run_of, turn
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-VOTES = (Vote("ann", YES, {YES: 0.9}), Vote("bob", NO, {NO: 0.6}), Vote("cy", YES))
-FINDER = game("finder", 1, 0, "solved", [turn(board=NAMES[:n]) for n in (12, 3, 1)])
-FLIPPER = game(
-    "flipper",
-    1,
-    1,
-    "wrong_guess",
-    [turn(board=NAMES[:6], votes=VOTES), turn(board=NAMES[2:3], own_look=NO)],
+from tests.made_up import ARENA, WHO, game, planned, played_run, run_of, turn
+from tests.report.pages import (
+    BASE,
+    DESKTOP,
+    PHONE,
+    SMALL_PHONE,
+    TUNED,
+    WINNER,
+    compared,
+    tournament_page,
 )
 
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if path is None:
-        pytest.skip("no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+GAMES = ["Guess Who", "GuessArena", "Twenty Questions"]
+STORED = Path(__file__).parents[1] / "stored"
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    file, problems, pages = tmp_path / "report.html", [], []
-
-    def note_request(request):
-        if not request.url.startswith(("data:", file.as_uri())):
-            problems.append(request.url)
-
-    def open_page(run, fragment="", **options):
-        file.write_text(render_page(run, score(run)), encoding="utf-8")
-        pages.append(page := browser.new_page(**options))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", note_request)
-        page.goto(file.as_uri() + fragment)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert problems == []
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_it_opens_on_the_verdict_and_each_games_leader_with_a_link_to_the_game(visit, size):
+    page = visit(tournament_page(), size=size)
+    assert page.in_view("#answer, #by-game a, #by-game p")
+    said = page.texts("#answer, #by-game p")
+    assert len(said) == 4 and all(it.startswith(f"{WINNER} is clearly ahead: +0.") for it in said)
+    assert page.texts("#by-game a") == GAMES
+    page.click("#by-game a", 2)
+    assert page.in_view("#table-3 h3") and page.text("#table-3 h3") == "Twenty Questions: things"
 
 
-def standing(page):
-    return [side.locator(".card:not(.down)").count() for side in page.locator(".side").all()]
+def test_the_title_says_what_was_compared_and_baselines_are_counted_apart(visit):
+    page = visit(played_run((WHO,), {"b": 0.9, "a": 0.5, "baseline/blind": 0.1}, rounds=2))
+    assert page.text("h1") == "a and b at Guess Who"
+    assert page.evaluate("document.title") == "a and b at Guess Who · guessbench"
+    assert page.text("#played").startswith("32 games by 2 models, and 16 games by 1 baseline")
 
 
-def test_the_report_of_a_run_that_was_played_opens_and_steps(visit, server):
-    models = [server.model("player"), server.model("rival")]
-    # Playwright's own event loop is running here, as a notebook's would be.
-    played = {"game": list(GAMES), "deck": "classic", "rounds": 1, "max_turns": 6}
-    bench.run("gpu", model=models, judge=server.model("judge"), out="run", **played)
-    page = visit(load_run([Path("run")]))
-    expect(page.locator(".card img")).to_have_count(48)
-    page.locator("#viewer").scroll_into_view_if_needed()
-    assert standing(page) == [24, 24]
-    for _ in range(4):
-        page.keyboard.press("ArrowRight")
-    assert max(standing(page)) < 24
+def test_against_a_base_leads_are_drawn_and_nothing_is_said_of_ranks(visit):
+    run = played_run((WHO, ARENA), {"old": 0.6, "new": 0.9, "baseline/perfect": 1})
+    page = visit(narrowed(planned(run), base="old"))
+    assert page.text("h1") == "new against old at Guess Who and GuessArena"
+    assert page.count("#summary .zero") == page.count("#table-1 > .scroll .zero") == 1
+    assert "A rank such as" not in page.text("#results")
 
 
-def test_arrow_keys_step_through_a_duel_in_alternate_turns(visit):
-    page = visit(run_of([FINDER, FLIPPER]), f"#game={FINDER.id}")
-    expect(page.locator("#verdict")).to_contain_text("finder wins: it found its secret after")
-    expect(page.locator(".card img")).to_have_count(48)
-    boards = [standing(page)]
-    for key in ["ArrowRight"] * 6 + ["ArrowLeft"]:
-        page.keyboard.press(key)
-        boards.append(standing(page))
-    assert boards == [[24, 24], [12, 24], [12, 6], [3, 6], [3, 1], [1, 1], [1, 1], [3, 1]]
+def test_an_unfinished_run_opens_on_how_far_it_has_got(visit):
+    run = planned(played_run((WHO,), {"a": 0.9, "b": 0.5}, rounds=2))
+    page = visit(replace(run, games=lambda: iter(list(run.games())[:-3])), size=SMALL_PHONE)
+    assert page.texts("#answer, #results > .caution") == [
+        "Unfinished, so nobody is ranked.",
+        "This run is unfinished: 29 of 32 played.",
+    ]
+    assert page.in_view("#answer, #results > .caution")
+    page.choose("#outcome", "unscored")
+    assert page.text("#matches") == "5 games"
 
 
-def test_a_duel_shows_each_vote_and_the_turn_that_flipped_the_secret(visit):
-    page = visit(run_of([FINDER, FLIPPER]), f"#game={FLIPPER.id}&step=1")
-    expect(page.locator(".vote")).to_have_text(["ann: Yes 90%", "bob: No 60%", "cy: Yes"])
-    expect(page.locator(".card.secret.down")).to_have_count(0)
-    page.locator(".log .fatal").click()
-    expect(page.locator(".now .alarm")).to_have_text(
-        "Flipped the secret: its own look at Beo said No."
-    )
-    expect(page.locator(".card.secret.down")).to_have_text("Beo")
+def test_a_comparison_opens_on_its_sentence_its_table_and_its_curve(visit):
+    steps = {"checkpoint-100": (100, 0.5), "checkpoint-400": (400, 0.99), "mute": (None, 0)}
+    run = compared(steps, best="checkpoint-400", tables=(WHO,))
+    page = visit(run)
+    assert page.text("#answer").startswith("Ship checkpoint-400: +0.")
+    assert page.in_view("#answer, #candidates tbody th, #curve h4, #curve text")
+    assert page.texts("#candidates .best th") == ["checkpoint-400"]
+    assert page.texts("#curve .step") == ["100", "400"]
+    assert page.text("#curve .best title, #curve .best text") == "best"
+    assert "for want of a lead: 1 candidate" in page.text("#curve .note")
+
+    def heights(selector):
+        return page.each(selector, "node => [node.getBBox().y, node.getBBox().height]")
+
+    ((zero, _),), ((_, band),) = heights("#curve .zero"), heights("#curve .margin")
+    drawn = [
+        (zero - y) * 0.1 / band for top, tall in heights("#curve .range") for y in (top + tall, top)
+    ]
+    first, second, _ = score(run).comparison.candidates
+    assert drawn == pytest.approx([*first.interval, *second.interval], abs=0.01)
+    assert "The command below is no comparison" in page.text("#repeat")
 
 
-def test_the_address_leads_back_to_the_same_turn_of_the_same_duel(visit):
-    page = visit(run_of([FINDER, FLIPPER]))
-    page.get_by_role("link", name="Swap who starts").click()
-    expect(page.locator(".side h4")).to_have_text(["flipper", "finder"])
-    page.get_by_label("Next turn").click()
-    page.reload()
-    expect(page.locator(".side h4")).to_have_text(["flipper", "finder"])
-    assert standing(page) == [6, 24]
+def test_sixty_candidates_leave_the_table_short_and_are_all_in_the_curve(visit):
+    steps = {f"{run}/checkpoint-{n}": (n, 0.5 + n / 70) for run in "ab" for n in range(1, 31)}
+    page = visit(compared(steps, best="b/checkpoint-2", rounds=5, tables=(ARENA,)), size=PHONE)
+    assert page.count("#candidates tbody tr") == 8
+    assert page.texts("#candidates .best th") == ["b/checkpoint-2"]
+    assert page.count("#summary details tbody tr") == page.count("#curve circle") == 60
+    assert page.texts("#curve .legend li")[:2] == ["a/checkpoint-N", "b/checkpoint-N"]
 
 
-def test_a_link_to_a_game_outside_the_page_says_so(visit):
-    page = visit(run_of([FINDER]), "#game=missing")
-    expect(page.locator("#matches")).to_contain_text("not in this page")
+@chromium_only
+def test_the_page_that_compare_leaves_opens_on_its_answer(visit, server):
+    Path("terms.txt").write_text("\n".join(f"term {letter * 3}" for letter in "abcd"))
+    table = {"game": "guess-arena", "deck": "terms.txt", "judge": server.model("judge")}
+    bench.compare(server.model("player"), server.model("rival"), **table, max_rounds=5, out="run")
+    page = visit(Path("run/report.html").read_text())
+    assert page.text("h1") == "rival against player at GuessArena"
+    assert page.text("#answer").startswith("Undecided after 5 rounds: rival is")
+    assert page.texts("#candidates tbody th") == ["rival"] and not page.count("#curve")
+
+
+@pytest.mark.parametrize("size", [PHONE, SMALL_PHONE])
+def test_on_a_phone_no_table_is_cut_off_and_the_main_figure_is_beside_the_name(visit, size):
+    page = visit(tournament_page(), size=size)
+    page.unfold()
+    wider = page.each("html, .scroll, th, td", "node => node.scrollWidth - node.clientWidth")
+    assert page.count(".scroll") > 18 and max(wider) <= 1
+    page.evaluate("document.querySelector('#table-2').scrollIntoView()")
+    first = "#table-2 > .scroll tr:first-child"
+    assert page.in_view(f"{first} :is(.model, .main)") and page.text(f"{first} .model") == WINNER
+    assert page.each(f"{first} .main", "node => node.dataset.title") == ["Score"]
+
+
+def test_a_name_stays_in_view_while_a_wide_table_scrolls(visit):
+    page = visit(tournament_page(), "#table-2", size=(800, 650))
+    assert page.each("#table-2 > .scroll", "node => (node.scrollLeft = 999, node.scrollLeft)") > [0]
+    assert page.in_view("#table-2 > .scroll .model")
+
+
+@pytest.mark.parametrize("size", [DESKTOP, SMALL_PHONE])
+def test_no_part_of_a_long_name_is_cut(visit, size):
+    page = visit(tournament_page(), f"#model={TUNED}", size=size)
+    page.unfold()
+    page.click("#next")
+    assert {len(name) for name in (WINNER, TUNED, BASE)} == {50}
+    assert page.texts("#model + span, #rival + span, .side h4") == [TUNED, WINNER, TUNED, WINNER]
+    cut = """node => node.textContent.includes('acme') && node.scrollWidth > node.clientWidth + 1
+        && getComputedStyle(node).display !== 'inline' && node.outerHTML"""
+    assert not any(page.each("main :not(select, option, svg *, #games *)", cut))
 
 
 @pytest.mark.parametrize(
-    ("table", "name"), [(ARENA, "GuessArena: finance"), (TWENTY, "Twenty Questions: things")]
+    ("heading", "meaning"),
+    [
+        ("E", "E, the share solved"),
+        ("F", "F, speed"),
+        ("K", "K, which is 1 unless"),
+        ("Rating", "TrueSkill from duels"),
+        ("Kappa", "chance"),
+    ],
 )
-def test_text_games_are_found_by_the_filters_and_replayed(visit, table, name):
-    run = played_run()
-    wanted = [g for g in run.games() if (g.table, g.model, g.outcome) == (table, "weak", "solved")]
+def test_jargon_is_explained_at_its_heading_and_under_its_table(visit, heading, meaning):
+    page = visit(played_run((WHO, ARENA), rounds=1))
+    assert any(meaning in note for note in page.texts(".scroll ~ .note"))
+    page.click(".term", page.each(".term", "node => node.textContent").index(heading))
+    assert meaning in page.text("[popover]") and page.in_view(":popover-open")
+    page.press("Escape")
+    assert page.texts("[popover]") == []
+
+
+def test_intervals_are_drawn_where_they_lie(visit):
+    run = played_run((WHO,))
     page = visit(run)
-    for field, value in (("#table", name), ("#model", "weak"), ("#outcome", "solved")):
-        page.select_option(field, value)
-    expect(page.locator("#games a")).to_have_count(len(wanted))
-    page.locator("#games a").nth(1).click()
-    expect(page.locator(".side header p")).to_have_text(f"The secret is {wanted[1].secret}")
-    page.locator(".log li").last.click()
-    expect(page.locator(".now .question")).to_have_text(f"Guess: {wanted[1].secret}")
-    expect(page.locator(".now .won")).to_contain_text("Solved after")
+    track, found = (
+        page.each(f".leaderboard {line}", "l => [l.x1, l.x2].map(x => x.baseVal.value)")[1]
+        for line in (".track", ".range")
+    )
+    interval = score(run).tables[0].rows[1].interval
+    assert [x / track[1] for x in found] == pytest.approx(interval, abs=1e-3)
 
 
 def test_markup_in_any_name_or_reply_stays_text(visit):
@@ -145,71 +176,32 @@ def test_markup_in_any_name_or_reply_stays_text(visit):
     cards = dict.fromkeys((markup, "other"), CardFacts({"region": markup}, None))
     facts = {"name": markup, "folders": (markup,), "manifest": {"suite": {markup: [markup]}}}
     page = visit(replace(run, decks={markup: cards}, **facts))
-    page.get_by_label("Next turn").click()
-    for place in (
-        "h1",
-        ".leaderboard th.model",
-        "th.group",
-        ".question",
-        ".reasoning",
-        ".card",
-        "dt",
-    ):
-        expect(page.locator(place).first).to_have_text(markup)
-    expect(page.locator("marquee")).to_have_count(0)
+    page.unfold()
+    page.click("#next")
+    for place in ("h1", "#answer", "#played", "th.model", "th.group", ".question", ".reasoning"):
+        assert markup in page.texts(place)[0]
+    assert page.texts(".card")[0] == page.texts("dt")[0] == markup
+    assert not page.count("marquee")
+    page = visit(compared({f"{markup}{n}": (n, 0.9) for n in (1, 2)}, rounds=5, tables=(ARENA,)))
+    assert page.texts("#curve li")[0] == f"{markup}N" and not page.count("marquee")
 
 
-def test_intervals_are_drawn_where_they_lie(visit):
-    run = played_run((WHO,))
-    row = score(run).tables[0].rows[1]
-    drawing = visit(run).locator(".leaderboard .drawn svg").nth(1)
-    track, found = (
-        drawing.locator(line).evaluate("l => [l.x1, l.x2].map(x => x.baseVal.value)")
-        for line in (".track", ".range")
-    )
-    assert [x / track[1] for x in found] == pytest.approx(row.interval, abs=1e-3)
-
-
-def test_a_phone_needs_no_sideways_scrolling(visit):
-    skills = {"an-organisation/A-Very-Long-Model-Name-235B-A22B": 0.9, "b": 0.6}
-    page = visit(played_run(skills=skills), viewport={"width": 360, "height": 740})
-    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-    assert page.locator("html").evaluate("html => html.scrollWidth") == 360
-
-
+@chromium_only
 def test_the_page_follows_the_readers_light_or_dark(visit):
-    page = visit(run_of([FINDER]), color_scheme="light")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 245, 242)")
-    page.emulate_media(color_scheme="dark")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 23)")
+    page = visit(run_of([game()]))
+    for scheme, colour in (("dark", "rgb(17, 19, 23)"), ("light", "rgb(245, 245, 242)")):
+        page.page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == colour
 
 
 def test_the_command_to_repeat_a_run_can_be_pasted(visit):
     page = visit(run_of([], folders=("my runs/a",)))
-    expect(page.locator("pre")).to_have_text(
-        "python -m bench run 'my runs/a/manifest.json' --out NEW"
-    )
-    expect(page.locator("#results")).to_contain_text("No game has finished")
+    assert page.text("pre") == "python -m bench run 'my runs/a/manifest.json' --out NEW"
+    assert page.text("#answer") == "No game has finished yet."
 
 
-def test_baselines_alone_are_replayed_without_a_duel(visit):
-    page = visit(played_run((WHO,), {"baseline/perfect": 1, "baseline/blind": 0.1}, rounds=1))
-    expect(page.locator(".side")).to_have_count(1)
-    expect(page.locator("#swap")).to_be_hidden()
-
-
-@pytest.mark.parametrize("duels", [False, True])
-def test_a_game_from_outside_is_replayed_without_its_file(visit, server, duels):
-    example = (Path(__file__).parents[2] / "docs/examples/own_game.py").read_text()
-    Path("mine.py").write_text(example.replace("listed=True", f"listed=True, {duels=}"))
-    models = {
-        "model": [server.model("player"), server.model("rival")],
-        "judge": server.model("judge"),
-    }
-    bench.run("gpu", game="mine.py", **models, rounds=1, out="run")
-    Path("mine.py").unlink()
-    page = visit(load_run([Path("run")]))
-    expect(page.locator(".leaderboard")).to_contain_text("Answers heard")
-    page.locator("#next").click()
-    expect(page.locator(".side")).to_have_count(2 if duels else 1)
-    expect(page.locator("#sides")).to_contain_text("Does it have to do with topic")
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_run_opens_on_its_verdict_and_is_replayed(visit, name):
+    page = visit(load_run([STORED / name]))
+    assert page.in_view("#answer") and page.text("#matches") == "8 games"
+    assert page.texts(".log li") and page.texts("#terms .secret")
