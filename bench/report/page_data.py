@@ -14,10 +14,10 @@ from bench.scoring.summary import Finish, secret_flipped_at, summarise
 
 MAX_REASONING = 4_000_000  # characters, shared equally among the turns that have any
 _MAX_MOVE = 1_000
-LOST = "lost"
-OUTCOMES = {
+_LOST = "lost"
+_OUTCOMES = {
     SOLVED: "Solved",
-    LOST: "Lost, for any cause",
+    _LOST: "Lost, for any cause",
     **{str(cause): name for cause, name in words.CAUSES.items()},
     UNSCORED: "Not scored",
 }
@@ -47,7 +47,7 @@ def replay_data(run: Run, held: Sample) -> dict[str, Any]:
         "duels": duels,
         "lists": lists,
         "portraits": [(deck, _portraits(run, deck, shown[deck])) for deck in sorted(shown)],
-        "outcomes": OUTCOMES,
+        "outcomes": _OUTCOMES,
         "endings": words.ENDINGS,
         "base": run.base,
         "folders": [shlex.quote(folder) for folder in run.folders],
@@ -57,11 +57,11 @@ def replay_data(run: Run, held: Sample) -> dict[str, Any]:
 def _filters(held: Sample, tables: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
     """The value and the text of each option."""
     models = sorted({(model.startswith(BASELINE), model) for _, model, _ in held.counts})
-    outcomes = {LOST, *(outcome for _, _, outcome in held.counts)}
+    outcomes = {_LOST, *(outcome for _, _, outcome in held.counts)}
     return {
         "table": [(name, name) for name in tables],
         "model": [(model, model) for _, model in models],
-        "outcome": [(key, text) for key, text in OUTCOMES.items() if key in outcomes],
+        "outcome": [(key, text) for key, text in _OUTCOMES.items() if key in outcomes],
     }
 
 

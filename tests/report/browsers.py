@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import aiohttp
+import pytest
 from playwright.sync_api import sync_playwright
 
 _QUIET = [
@@ -221,3 +222,4 @@ BROWSERS = {
     "chromium": (chromium, ("chromium", "chromium-browser")),
     "firefox": (firefox, ("firefox-esr", "firefox")),
 }
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)

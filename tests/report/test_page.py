@@ -11,6 +11,7 @@ from bench.runs.pooling import load_run
 from bench.scoring.narrowing import narrowed
 from bench.scoring.results import score
 from tests.made_up import ARENA, WHO, game, planned, played_run, run_of, turn
+from tests.report.browsers import chromium_only
 from tests.report.pages import (
     BASE,
     DESKTOP,
@@ -24,7 +25,6 @@ from tests.report.pages import (
 
 GAMES = ["Guess Who", "GuessArena", "Twenty Questions"]
 STORED = Path(__file__).parents[1] / "stored"
-chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
@@ -101,10 +101,10 @@ def test_sixty_candidates_leave_the_table_short_and_are_all_in_the_curve(visit):
 def test_the_page_that_compare_leaves_opens_on_its_answer(visit, server):
     Path("terms.txt").write_text("\n".join(f"term {letter * 3}" for letter in "abcd"))
     table = {"game": "guess-arena", "deck": "terms.txt", "judge": server.model("judge")}
-    bench.compare(server.model("player"), server.model("rival"), **table, max_rounds=5, out="run")
+    bench.compare(server.model("player"), server.model("rival"), **table, max_rounds=6, out="run")
     page = visit(Path("run/report.html").read_text())
     assert page.text("h1") == "rival against player at GuessArena"
-    assert page.text("#answer").startswith("Undecided after 5 rounds: rival is")
+    assert page.text("#answer").startswith("Undecided after 6 rounds: rival is")
     assert page.texts("#candidates tbody th") == ["rival"] and not page.count("#curve")
 
 

@@ -11,6 +11,7 @@ from bench.games.catalogue import GAMES
 from bench.records import NO, YES, Vote
 from bench.runs.pooling import load_run
 from tests.made_up import ARENA, NAMES, TERMS, TWENTY, WHO, game, played_run, run_of, turn
+from tests.report.browsers import chromium_only
 from tests.report.pages import DESKTOP, SMALL_PHONE, TUNED, tournament, tournament_page
 
 VOTES = (Vote("ann", YES, {YES: 0.9}), Vote("bob", NO, {NO: 0.6}), Vote("cy", YES))
@@ -23,7 +24,6 @@ FLIPPER = game(
     [turn(board=NAMES[:6], votes=VOTES), turn(board=NAMES[2:3], own_look=NO)],
 )
 DUEL = run_of([FINDER, FLIPPER])
-chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 
 def standing(page):
