@@ -88,6 +88,14 @@ def test_a_comparison_opens_on_its_sentence_its_table_and_its_curve(visit):
     assert "The command below is no comparison" in page.text("#repeat")
 
 
+def test_an_unfinished_comparison_has_no_verdict_and_no_curve(visit):
+    run = compared({"checkpoint-1": (1, 0.9)}, rounds=2, tables=(ARENA,), finished=False)
+    page = visit(run)
+    assert page.text("#answer").startswith("No verdict yet") and not page.count("#curve")
+    page = visit(replace(run, games=lambda: iter(())))
+    assert page.text("#candidates tbody th") == "checkpoint-1"
+
+
 def test_sixty_candidates_leave_the_table_short_and_are_all_in_the_curve(visit):
     steps = {f"{run}/checkpoint-{n}": (n, 0.5 + n / 70) for run in "ab" for n in range(1, 31)}
     page = visit(compared(steps, best="b/checkpoint-2", rounds=5, tables=(ARENA,)), size=PHONE)
@@ -200,8 +208,8 @@ def test_the_command_to_repeat_a_run_can_be_pasted(visit):
     assert page.text("#answer") == "No game has finished yet."
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", sorted(folder.name for folder in STORED.iterdir()))
 def test_a_stored_run_opens_on_its_verdict_and_is_replayed(visit, name):
     page = visit(load_run([STORED / name]))
-    assert page.in_view("#answer") and page.text("#matches") == "8 games"
-    assert page.texts(".log li") and page.texts("#terms .secret")
+    assert page.in_view("#answer") and page.texts(".log li") and page.texts("#terms .secret")
+    assert "Seconds" not in page.text("main")
