@@ -109,7 +109,8 @@ def test_sixty_candidates_leave_the_table_short_and_are_all_in_the_curve(visit):
 def test_the_page_that_compare_leaves_opens_on_its_answer(visit, server):
     Path("terms.txt").write_text("\n".join(f"term {letter * 3}" for letter in "abcd"))
     table = {"game": "guess-arena", "deck": "terms.txt", "judge": server.model("judge")}
-    bench.compare(server.model("player"), server.model("rival"), **table, max_rounds=6, out="run")
+    table |= {"moves": "free", "max_rounds": 6, "out": "run"}
+    bench.compare(server.model("player"), server.model("rival"), **table)
     page = visit(Path("run/report.html").read_text())
     assert page.text("h1") == "rival against player at GuessArena"
     assert page.text("#answer").startswith("Undecided after 6 rounds: rival is")
