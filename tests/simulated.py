@@ -21,7 +21,7 @@ def part(scores, seeds=""):
     )
 
 
-def race(scores, apart=False, margin=0.05, not_worse=False):
+def race(scores, apart=False, margin=0.05, not_worse=False, cycle=1):
     """`scores` are by model, game and round, and model 0 is the base.
 
     Returns the outcome, the last scores, and the group that played each batch. With `apart`, each
@@ -30,7 +30,7 @@ def race(scores, apart=False, margin=0.05, not_worse=False):
     labels = list(map(str, range(len(scores))))
     plan = ComparisonPlan("0", dict.fromkeys(labels[1:]), margin, len(scores[0][0]), not_worse)
     groups = [[label] for label in labels[:0:-1]] if apart else [labels[1:]]
-    racing, known, order = Race(plan, groups), {}, []
+    racing, known, order = Race(plan, groups, cycle), {}, []
     batches = racing.batches()
     try:
         batch = next(batches)

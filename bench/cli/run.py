@@ -57,7 +57,8 @@ def compare(
 ) -> None:
     """Say which candidate to ship, and how sure that is. Each plays only until it is decided."""
     from bench.files import as_json
-    from bench.report.exports import answer_in_markdown
+    from bench.report.exports import answer_in_markdown, as_markdown
+    from bench.report.findings import gate
     from bench.report.results import print_answer
     from bench.runs import comparing
     from bench.terminal import printable
@@ -73,6 +74,9 @@ def compare(
     else:
         text = as_json(answer) if format == "json" else answer_in_markdown(finished.results)
         print(text.rstrip("\n"))
+    if format != "json" and options.require and (found := finished.results.comparison):
+        said = gate(found, options.require)
+        print(printable(said) if format == "table" else f"\n{as_markdown(said)}")
     finished.end()
     if answer["met"] is False:
         raise Exit(_NOT_MET)

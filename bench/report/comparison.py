@@ -1,7 +1,7 @@
 """The answer of `compare`, as a sheet."""
 
 from bench.report import sheet as show
-from bench.report.findings import ends, name_of
+from bench.report.findings import ends, featured, listed, name_of
 from bench.report.sheet import Column, Sheet, counted, line_of
 from bench.scoring.comparison import Candidate, Comparison
 from bench.scoring.results import Results
@@ -24,7 +24,7 @@ def candidates(results: Results) -> Sheet:
         line_of(each, gap=each.difference, verdict=_verdict(each, found))
         for each in found.candidates
     ]
-    games = " and ".join(each.title for each in results.overall.games.values())
+    games = listed([each.title for each in results.overall.games.values()])
     notes = [
         f"The lead in score over {found.base}, on the same deals of {games}. The intervals hold "
         f"for all candidates at once. Same: within {found.margin:g}."
@@ -33,16 +33,17 @@ def candidates(results: Results) -> Sheet:
         notes += ["Dropped: it was unlikely to beat that model by so much, and played no more."]
     cautions = [f"{each.model}: {each.problem}" for each in found.candidates if each.problem]
     cautions += dict.fromkeys(note for table in results.selected for note in table.cautions)
-    if best := next((each for each in found.candidates if each.model == found.best), None):
-        name, fresh = name_of(best, found), counted(found.fresh_rounds, "round")
-        notes += [
-            f"The lead of {name} is from {fresh} that it played after it was picked. Its interval, "
-            "like any other table, is from all of its rounds."
-        ]
+    if top := featured(found):
+        name, fresh = name_of(top, found), counted(found.fresh_rounds, "round")
         cautions += [
             f"In {each.game}, {name} is at {each.difference:+.2f} ({ends(each.interval)})."
-            for each in found.worse_in
+            for each in top.worse_in
         ]
+        if top.model == found.best:
+            notes += [
+                f"The lead of {name} is from {fresh} that it played after it was picked. Its "
+                "interval, like any other table, is from all of its rounds."
+            ]
     return Sheet("", _COLUMNS, lines, notes, cautions=cautions)
 
 

@@ -43,9 +43,9 @@ def export(
 
 
 def answer_in_markdown(results: Results) -> str:
-    games = "\n".join(f"- {_escape(line)}" for line in sheets.game_findings(results))
+    games = "\n".join(f"- {as_markdown(line)}" for line in sheets.game_findings(results))
     table = _markdown(sheet) if (sheet := sheets.summary(results)).lines else ""
-    return "\n\n".join(filter(None, (f"**{_escape(headline(results))}**", games, table)))
+    return "\n\n".join(filter(None, (f"**{as_markdown(headline(results))}**", games, table)))
 
 
 def comparison_as_dict(results: Results) -> dict[str, Any]:
@@ -135,15 +135,15 @@ def _cells(sheet: Sheet, line: Line) -> Iterator[tuple[str, object]]:
 def _markdown(sheet: Sheet) -> str:
     columns = sheet.filled
     rows = [
-        [_escape(column.title) for column in columns],
+        [as_markdown(column.title) for column in columns],
         [":--" if column.label or column.prose else "--:" for column in columns],
-        *([_escape(column.text(line)) for column in columns] for line in sheet.lines),
+        *([as_markdown(column.text(line)) for column in columns] for line in sheet.lines),
     ]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    notes = map(_escape, (*sheet.cautions, *sheet.notes))
-    title = sheet.title and f"### {_escape(sheet.title)}"
-    return "\n\n".join(filter(None, [title, _escape(sheet.finding), table, *notes]))
+    notes = map(as_markdown, (*sheet.cautions, *sheet.notes))
+    title = sheet.title and f"### {as_markdown(sheet.title)}"
+    return "\n\n".join(filter(None, [title, as_markdown(sheet.finding), table, *notes]))
 
 
-def _escape(text: str) -> str:
+def as_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text))

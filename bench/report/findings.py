@@ -6,7 +6,7 @@ from bench.records import BASELINE, MARGIN
 from bench.report import sheet as show
 from bench.report.sheet import counted
 from bench.scoring.comparison import Candidate, Comparison
-from bench.scoring.intervals import Interval
+from bench.scoring.intervals import MIN_ROUNDS, Interval
 from bench.scoring.leaderboard import Leaderboard
 from bench.scoring.overall import Overall
 from bench.scoring.ranks import Difference
@@ -33,7 +33,9 @@ def finding(table: Leaderboard | Overall) -> str:
         return ""
     tested = [each for each in table.differences if each.interval]
     if not tested and len(players) > 1:
-        return "The models cannot be ranked."
+        is_short = any(each.rounds < MIN_ROUNDS for each in table.differences)
+        why = f"That takes {MIN_ROUNDS} rounds." if is_short else "The tables' notes say why."
+        return f"The models cannot be ranked. {why}"
     if not tested:
         row = table.rows[0]
         reach = f" ({row.interval[0]:.2f} to {row.interval[1]:.2f})" if row.interval else ""
@@ -58,23 +60,48 @@ def answer(found: Comparison) -> str:
     compared = [each for each in found.candidates if each.interval]
     if not compared:
         return "No verdict: the candidates cannot be compared with the base."
-    if best := next((each for each in compared if each.model == found.best), None):
-        games = " and ".join(each.game for each in found.worse_in)
-        but = f", but it is clearly worse in {games}" if games else ""
-        return f"Ship {name_of(best, found)}: {_over_the_base(best)}{but}."
-    if undecided := [each for each in compared if each.verdict == "undecided" and not each.behind]:
-        top = max(undecided, key=lambda each: each.difference or 0)
-        return (
-            f"Undecided after {counted(top.rounds, 'round')}: {name_of(top, found)} is "
-            f"{_over_the_base(top)}."
-        )
-    top = max(compared, key=lambda each: each.difference or 0)
+    top = featured(found)
+    assert top, "one of those that were compared is"
     name, lead = name_of(top, found), _over_the_base(top)
-    if len(found.candidates) > 1:
-        closest = f"the closest, {name}, is {lead}"
-        return f"Keep the base: no candidate is shown to be better, and {closest}."
-    verdict = "is worse" if top.verdict == "worse" else f"is within {found.margin:g} of it"
-    return f"Keep the base: {name} {verdict}, at {lead}."
+    if top.model == found.best:
+        said = f"Ship {name}: {lead}"
+    elif top.verdict == "undecided" and not top.behind:
+        said = f"Undecided after {counted(top.rounds, 'round')}: {name} is {lead}"
+    elif len(compared) > 1:
+        said = (
+            f"Keep the base: no candidate is shown to be better, and the closest, {name}, is {lead}"
+        )
+    else:
+        verdicts = {"worse": "is worse", "same": f"is within {found.margin:g} of it"}
+        said = f"Keep the base: {name} {verdicts.get(top.verdict, 'is no better')}, at {lead}"
+    buts = []
+    for clear, how in ((True, "is clearly"), (False, "may be")):
+        games = [each.game for each in top.worse_in if each.clear == clear]
+        if games and top.verdict != "worse":
+            buts += [f"it {how} worse in {listed(games)}"]
+    if others := [name_of(each, found) for each in found.candidates if not each.interval]:
+        buts += [f"{_names(others)} could not be compared"]
+    return f"{said}, but {', and '.join(buts)}." if buts else f"{said}."
+
+
+def featured(found: Comparison) -> Candidate | None:
+    """The one that the answer is about: the best, or else the closest that is still open."""
+
+    def standing(each: Candidate) -> tuple[bool, bool, float]:
+        is_open = each.verdict == "undecided" and not each.behind
+        return each.model == found.best, is_open, each.difference or 0
+
+    return max((each for each in found.candidates if each.interval), key=standing, default=None)
+
+
+def gate(found: Comparison, required: str) -> str:
+    if meeting := found.meeting(required):
+        return f"The requirement {required} is met by {_names(meeting)}."
+    return f"The requirement {required} is not met."
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def name_of(candidate: Candidate, found: Comparison) -> str:
@@ -99,11 +126,11 @@ def _against_base(leads: Sequence[Difference], base: str) -> str:
     clear = [each for each in leads if each.clear]
     ahead = [each for each in clear if each.difference > 0]
     behind = [each.model for each in clear if each.difference < 0]
-    worse = f" Clearly behind it: {_names(behind)}." if behind else ""
+    worse = f" Clearly behind the base: {_names(behind)}." if behind else ""
     top = max(ahead or leads, key=lambda each: each.difference)
     if ahead:
         rest = [each.model for each in ahead if each != top]
-        others = f" Also clearly ahead of it: {_names(rest)}." if rest else ""
+        others = f" Also clearly ahead of the base: {_names(rest)}." if rest else ""
         return f"{top.model} is clearly ahead of the base: {_lead(top)}.{others}{worse}"
     settle = "" if top.clear else f" {_to_settle(top)}"
     return f"No model is clearly ahead of {base}.{worse}{settle}"
@@ -124,7 +151,7 @@ def _to_settle(gap: Difference) -> str:
 def _names(models: Sequence[str]) -> str:
     if len(models) > _MOST_NAMED:
         return f"{', '.join(models[:2])} and {show.whole(len(models) - 2)} others"
-    return " and ".join(filter(None, (", ".join(models[:-1]), models[-1])))
+    return listed(models)
 
 
 def _players(table: Leaderboard | Overall) -> list[str]:

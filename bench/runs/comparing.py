@@ -29,6 +29,7 @@ from bench.runs.setup import Setup
 from bench.runs.sitting import Finished, holding, sitting, what_is_left
 from bench.runs.suites import Suite, load_suite
 from bench.scoring.intervals import MIN_ROUNDS
+from bench.scoring.race import fewest_rounds
 from bench.terminal import tell
 
 
@@ -36,7 +37,7 @@ def dry_run(base: str, candidates: Sequence[str], options: CompareOptions) -> st
     job, setup, plan = _prepare(base, candidates, options)
     left, _ = what_is_left(job, setup)
     text = describe(left, _deployment(job, left.setup, plan), job.folder.path)
-    return f"These are the first rounds. Close candidates go on, to {plan.max_rounds:,}.\n\n{text}"
+    return f"These are the fewest rounds. Close candidates go on, to {plan.max_rounds:,}.\n\n{text}"
 
 
 def compare(base: str, candidates: Sequence[str], options: CompareOptions) -> Finished:
@@ -44,7 +45,10 @@ def compare(base: str, candidates: Sequence[str], options: CompareOptions) -> Fi
     with holding(job.folder):
         left, manifest = what_is_left(job, setup)
         done, problem = manifest.comparison, None
-        if done and _answers(done, plan) and not (rest := _rest_of(done, left)).total:
+        # A gate must not pass on the old games of a server that is now down.
+        must_answer = options.require and any(m.is_remote for m in setup.manifest.models.values())
+        is_known = done and _answers(done, plan) and not must_answer
+        if done and is_known and not (rest := _rest_of(done, left)).total:
             wait_for(_recognise(job, rest, manifest.with_comparison(done)))
         else:
             deployment = _deployment(job, left.setup, plan)
@@ -55,7 +59,7 @@ def compare(base: str, candidates: Sequence[str], options: CompareOptions) -> Fi
 
 def answer_of(finished: Finished, options: CompareOptions) -> dict[str, Any]:
     found = finished.results.comparison
-    met = found.meets(options.require) if found and options.require else None
+    met = bool(found.meeting(options.require)) if found and options.require else None
     return comparison_as_dict(finished.results) | {"met": met, "folder": str(finished.folder)}
 
 
@@ -73,6 +77,8 @@ def _prepare(
     # Not of the checkpoints, so that the same command finds its folder as a training goes on.
     named = [name_model(name).source for name in (base, *candidates)]
     job, setup = prepare(options.suite, flags, load, f"-compare-{digest(named)[:4]}")
+    if job.original:
+        raise UserError(f"{options.suite} is a run. --suite takes a shipped suite, or a TOML file.")
     setup = pinned(setup, job.folder.manifest() if job.folder.is_run else None)
     plan = ComparisonPlan(
         base=everyone[0].spec.label,
@@ -107,6 +113,11 @@ def _for_comparing(suite: Suite, everyone: Sequence[Entrant], options: CompareOp
 
 
 def _refuse_the_undecidable(setup: Setup, plan: ComparisonPlan) -> None:
+    if plan.max_rounds < (fewest := fewest_rounds(setup.board_cycle)):
+        raise UserError(
+            f"It takes {setup.board_cycle:,} rounds to play every board, so --max-rounds has to be "
+            f"at least {fewest:,}."
+        )
     models = setup.manifest.models
     base, playing = models[plan.base], {models[label].weights for label in plan.rounds}
     for candidate in map(models.__getitem__, plan.steps):

@@ -135,7 +135,9 @@ class Manifest(Strict):
         games = {}
         for name, game in self.suite.games.items():
             rounds = {label: game.rounds_by_model.get(label, game.rounds) for label in game.models}
-            rounds |= {label: count for label, count in plan.rounds.items() if count}
+            rounds |= {
+                label: count for label, count in plan.rounds.items() if count and label in rounds
+            }
             update = {"rounds": max(plan.rounds.values()) or game.rounds, "rounds_by_model": rounds}
             games[name] = game.model_copy(update=update)
         return self.with_games(games).model_copy(update={"comparison": plan})

@@ -9,6 +9,7 @@ from bench.records import ComparisonPlan, GameRecord
 from bench.report.sheet import counted
 from bench.runs.folder import Folder
 from bench.runs.pooling import load_run
+from bench.runs.resuming import players_in
 from bench.runs.runner import Runner
 from bench.runs.schedule import Schedule
 from bench.runs.setup import Setup
@@ -38,7 +39,7 @@ class Racing:
         shifts = ([m.label for m in shift if m.label != plan.base] for shift in deployment.shifts())
         # A training's last checkpoints are mostly its best, and an early leader saves rounds.
         self._groups = [group for group in shifts if group][::-1]
-        self._race, self._silent = Race(plan, self._groups), dict[str, str]()
+        self._race, self._silent = Race(plan, self._groups, setup.board_cycle), dict[str, str]()
         self._batch = Schedule(setup, ())
         runner.on_record = self._record
 
@@ -81,6 +82,16 @@ class Racing:
         for label in runner.problems.keys() - {self._base}:
             if isinstance(runner.problems[label], Silent):
                 self._silent[label] = str(runner.problems.pop(label))
+                self._unseat(label)
+
+    def _unseat(self, label: str) -> None:
+        """Where it has no games, it is to have none, or its tables would stay unfinished."""
+        played, games = self._folder.played(), dict(self._manifest.suite.games)
+        for name, game in games.items():
+            if label not in players_in(name, played):
+                others = [each for each in game.models if each != label]
+                games[name] = game.model_copy(update={"models": others})
+        self._manifest = self._manifest.with_games(games)
 
     def _record(self, game: GameRecord) -> None:
         self._played.add(game.id)

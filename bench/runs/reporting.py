@@ -30,6 +30,10 @@ def write_report(
     whole = as_compared(stored, stored.comparison) if stored.comparison else stored
     is_narrowed = base or (models and (whole.base or set(models) != set(players_of(stored))))
     run = narrowed(stored, models, base) if is_narrowed else whole
+    if run.comparison and (others := set(players_of(stored)) - run.comparison.rounds.keys()):
+        tell(
+            f"{first} also holds games of {', '.join(sorted(others))}. `report --model` shows them."
+        )
     results = score(run)
     try:
         if page:

@@ -45,7 +45,7 @@ def extended(
     games = {}
     for name, now in asked.suite.games.items():
         before = earlier.suite.games[name]
-        here = {model for id_, model in played.items() if id_.startswith(f"{name}.")}
+        here = players_in(name, played)
         models = [label for label in before.models if label in here or label in now.models]
         longer = max(
             before, now, key=lambda game: max(round_count(game, setup.decks[d]) for d in game.decks)
@@ -65,4 +65,11 @@ def extended(
     suite = earlier.suite.model_copy(update={"games": games, "engine": engine})
     # A run of baselines alone pins no judge, and must not unpin the folder's.
     named = {label: m for label, m in asked.models.items() if m.is_pinned or label not in binding}
-    return earlier.model_copy(update={"suite": suite, "models": binding | named})
+    compared = earlier.comparison.rounds if earlier.comparison else ()
+    models_now = {label: earlier.models[label] for label in compared} | binding | named
+    return earlier.model_copy(update={"suite": suite, "models": models_now})
+
+
+def players_in(game: str, played: Mapping[str, str]) -> set[str]:
+    """`played` gives each game's model, by id."""
+    return {model for id_, model in played.items() if id_.startswith(f"{game}.")}

@@ -38,6 +38,11 @@ class Setup:
         """Baselines too."""
         return list(dict.fromkeys(m for table in self.tables for m in self.models_at(table)))
 
+    @property
+    def board_cycle(self) -> int:
+        """The rounds after which every table has played each of its boards equally often."""
+        return math.lcm(*(len(table.deck.boards) for table in self.tables))
+
     def with_rounds(self, rounds: Mapping[str, int]) -> "Setup":
         """These models alone, each for its own number of rounds."""
         games = {

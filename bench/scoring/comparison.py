@@ -14,6 +14,16 @@ Decision = Literal["better", "worse", "same", "undecided"]
 
 
 @dataclass(frozen=True, slots=True)
+class Regression:
+    """A game in which a candidate is behind the base: clearly, or by more than the margin."""
+
+    game: str  # its title
+    difference: float
+    interval: Interval
+    clear: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     model: str
     step: int | None
@@ -24,13 +34,7 @@ class Candidate:
     more_rounds: int | None = None  # that would decide it
     behind: str | None = None  # it was left undecided, as it would not beat this by the margin
     problem: str | None = None  # why it cannot be compared
-
-
-@dataclass(frozen=True, slots=True)
-class Regression:
-    game: str  # its title
-    difference: float
-    interval: Interval
+    worse_in: tuple[Regression, ...] = ()  # where there are several games
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +45,13 @@ class Comparison:
     margin: float
     max_rounds: int
     fresh_rounds: int  # behind the best one's difference
-    worse_in: tuple[Regression, ...]  # the games in which the best one is clearly behind the base
     finished: bool
 
-    def meets(self, required: str) -> bool:
-        """Whether some candidate is shown to be "better", or "not-worse"."""
-        lows = [each.interval[0] for each in self.candidates if each.interval]
-        return bool(self.best) if required == "better" else any(x > -self.margin for x in lows)
+    def meeting(self, required: str) -> list[str]:
+        """The candidates that are shown to be "better", or "not-worse"."""
+        if required == "better":
+            return [each.model for each in self.candidates if each.verdict == "better"]
+        return [c.model for c in self.candidates if c.interval and c.interval[0] > -self.margin]
 
 
 def decide(lead: Evidence, margin: float) -> Decision:
@@ -73,10 +77,15 @@ def joined(games: dict[str, Sample]) -> Sample:
     return [part for sample in games.values() for part in sample]
 
 
-def game_leads(ours: dict[str, Sample], base: dict[str, Sample], count: int) -> dict[str, Evidence]:
-    """Nothing if there is one game. `count` is that of the candidates."""
+def regressions(
+    ours: dict[str, Sample], base: dict[str, Sample], plan: ComparisonPlan
+) -> dict[str, Evidence]:
+    """The leads of the games in which it seems worse. Nothing if there is one game."""
     games = ours if len(ours) > 1 else {}
-    return {game: Evidence(minus(ours[game], base[game]), LEADS, count) for game in games}
+    leads = {
+        game: Evidence(minus(ours[game], base[game]), LEADS, len(plan.steps)) for game in games
+    }
+    return {game: x for game, x in leads.items() if x.mean < -plan.margin or x.is_below(0)}
 
 
 def comparison(plan: ComparisonPlan, tables: Sequence[TableGames]) -> Comparison:
@@ -97,10 +106,14 @@ def comparison(plan: ComparisonPlan, tables: Sequence[TableGames]) -> Comparison
             difference = min(high, max(low, fresh))
         verdict, more = decide(lead, plan.margin), more_rounds(lead, plan.margin)
         behind = plan.behind.get(model) if verdict == "undecided" else None
-        return Candidate(model, step, rounds, verdict, difference, (low, high), more, behind)
+        worse_in = tuple(
+            Regression(titles[game], each.mean, each.interval, each.is_below(0))
+            for game, each in regressions(samples[model], samples[plan.base], plan).items()
+        )
+        figures = (difference, (low, high), more)
+        return Candidate(model, step, rounds, verdict, *figures, behind, worse_in=worse_in)
 
     titles = {table.key.game: table.plan.rules.title for table in tables}
-    leads = game_leads(samples[best], samples[plan.base], len(plan.steps)) if best else {}
     return Comparison(
         base=plan.base,
         best=best,
@@ -108,10 +121,5 @@ def comparison(plan: ComparisonPlan, tables: Sequence[TableGames]) -> Comparison
         margin=plan.margin,
         max_rounds=plan.max_rounds,
         fresh_rounds=plan.fresh[1] - plan.fresh[0] + 1 if best and plan.fresh else 0,
-        worse_in=tuple(
-            Regression(titles[game], lead.mean, lead.interval)
-            for game, lead in leads.items()
-            if lead.is_below(0)
-        ),
         finished=finished,
     )

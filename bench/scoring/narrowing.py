@@ -32,7 +32,7 @@ def narrowed(run: Run, models: Collection[str] = (), base: str | None = None) ->
 
 def as_compared(run: Run, plan: ComparisonPlan) -> Run:
     """Only the models and rounds that count in a comparison."""
-    rounds = {model: count for model, count in plan.rounds.items() if count}
+    rounds = {model: count for model, count in plan.rounds.items() if count} or {plan.base: 1}
 
     def games() -> Iterator[GameRecord]:
         return (game for game in run.games() if compared.counts(game.model, game.round))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 
 from bench.records import ComparisonPlan
-from bench.scoring.comparison import Decision, decide, game_leads, joined
+from bench.scoring.comparison import Decision, decide, joined, regressions
 from bench.scoring.intervals import MIN_ROUNDS, Evidence, Sample, between, minus
 from bench.scoring.ranks import LEADS
 
@@ -26,13 +26,26 @@ Scores = Mapping[str, dict[str, Sample]]  # by model and game, of the models tha
 Batches = Generator[dict[str, int], Scores, None]
 
 
-class Race:
-    """`groups` are the candidates that can play at the same time. Each is loaded twice at most."""
+def fewest_rounds(cycle: int) -> int:
+    """For a first look, and fresh rounds after it."""
+    return _whole(MIN_ROUNDS, cycle) + cycle
 
-    def __init__(self, plan: ComparisonPlan, groups: Sequence[Sequence[str]]) -> None:
+
+def _whole(rounds: float, cycle: int) -> int:
+    return math.ceil(rounds / cycle) * cycle
+
+
+class Race:
+    """`groups` are the candidates that can play at the same time. Each is loaded twice at most.
+
+    Boards may differ, so it looks only after whole turns through them, of `cycle` rounds.
+    """
+
+    def __init__(self, plan: ComparisonPlan, groups: Sequence[Sequence[str]], cycle: int) -> None:
         self._plan, self._groups, self._base = plan, groups, plan.base
         self._rounds = dict.fromkeys([plan.base, *plan.steps], 0)
-        self._last_to_pick = plan.max_rounds - max(1, plan.max_rounds // 5)
+        self._cycle, self._most = cycle, plan.max_rounds // cycle * cycle
+        self._last_to_pick = self._most - _whole(max(1, self._most // 5), cycle)
         self._scores: Scores = {}
         self._leads: dict[tuple[str, str, int], Evidence] = {}
         self._fresh: dict[str, tuple[int, int]] = {}  # by each candidate that has been picked
@@ -86,8 +99,8 @@ class Race:
 
     def _confirm(self, picked: str) -> Batches:
         """Being picked inflates a lead, so its estimate comes from rounds that it plays after."""
-        played, most = self._rounds[picked], self._plan.max_rounds
-        self._fresh[picked] = (played + 1, min(most, played + math.ceil(played / 2)))
+        played, most = self._rounds[picked], self._most
+        self._fresh[picked] = (played + 1, min(most, played + _whole(played / 2, self._cycle)))
         yield from self._play({picked: self._fresh[picked][1]})
         while self._has_scores(picked) and self._rounds[picked] < most and self._in_doubt(picked):
             yield from self._play({picked: min(most, self._next(picked))})
@@ -105,9 +118,9 @@ class Race:
 
     def _next(self, candidate: str) -> int:
         if not (played := self._rounds[candidate]):
-            return MIN_ROUNDS
+            return _whole(MIN_ROUNDS, self._cycle)
         fewest = _FEWEST_IN_A_BATCH * played / self._lead(candidate).worth
-        return played + math.ceil(max(fewest, played / 5))
+        return played + _whole(max(fewest, played / 5), self._cycle)
 
     def _may_play(self, candidate: str) -> bool:
         if not (played := self._rounds[candidate]):
@@ -140,11 +153,10 @@ class Race:
 
     def _in_doubt(self, picked: str) -> bool:
         """It is undecided, or it wins and seems to have got worse in one game."""
-        if (decision := self._decision(picked)) != "better":
-            return decision == "undecided"
-        scores, margin = self._scores, self._plan.margin
-        games = game_leads(scores[picked], scores[self._base], len(self._plan.steps))
-        return any(lead.mean < -margin and not lead.is_below(0) for lead in games.values())
+        if self._decision(picked) != "better":
+            return self._is_open(picked)
+        games = regressions(self._scores[picked], self._scores[self._base], self._plan)
+        return not all(lead.is_below(0) for lead in games.values())
 
     def _leader(self, group: Sequence[str]) -> str | None:
         running = (c for c in group if self._is_in(c) and not self._ahead_of(c, self._best))
@@ -156,9 +168,14 @@ class Race:
     def _is_in(self, candidate: str) -> bool:
         if not self._has_scores(candidate) or candidate in self._fresh:
             return False
-        return self._decision(candidate) in ("better", "undecided") and not self._ahead_of(
-            candidate
-        )
+        may_win = self._decision(candidate) == "better" or self._is_open(candidate)
+        return may_win and not self._ahead_of(candidate)
+
+    def _is_open(self, candidate: str) -> bool:
+        """One that is worse may still be within the margin, which is all that the gate asks."""
+        if (decision := self._decision(candidate)) == "worse" and self._gate_is_open():
+            return not self._lead(candidate).is_below(-self._plan.margin)
+        return decision == "undecided"
 
     def _ahead_of(self, candidate: str, *others: str | None) -> str | None:
         """The base or one of `others`, if the candidate will hardly beat it by the margin."""
@@ -174,8 +191,10 @@ class Race:
         return None
 
     def _needs_verdict(self, candidate: str) -> bool:
-        if len(self._plan.steps) == 1 or self._decision(candidate) == "better":
-            return True
+        is_alone = len(self._plan.steps) == 1
+        return is_alone or self._decision(candidate) == "better" or self._gate_is_open()
+
+    def _gate_is_open(self) -> bool:
         leads = map(self._lead, filter(self._has_scores, self._plan.steps))
         return self._plan.not_worse and not any(x.is_above(-self._plan.margin) for x in leads)
 

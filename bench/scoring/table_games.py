@@ -148,6 +148,8 @@ def _compared(run: Run, table: TableGames, players: Sequence[str]) -> TableGames
             "The models played different numbers of rounds, so compare their leads, and not their "
             "scores."
         )
+    if len(rounds) < plan.boards:
+        notes.append(f"These figures are for the first {len(rounds)} of {plan.boards:,} boards.")
     if not independent:
         notes.append(
             f"No intervals or ranks: at temperature 0, rounds after round {first_pass} only "

@@ -10,6 +10,7 @@ from scipy import special
 from tests.simulated import race, whole_boards
 
 BASE, MARGIN, MAX_ROUNDS, RUNS = 0.5, 0.05, 200, 300
+CYCLES = {3: 10, 1: 1}  # by the games: all three, with the ten boards of crowds, or one list
 SWEEPS = {
     "evenly spread": np.linspace(0.02, 0.2, 10),
     "one good among equals": np.array([0, 0, 0, 0, 0, 0.15, 0, 0, 0, 0]),
@@ -22,7 +23,7 @@ HARDEST = np.array([0, 0, 0, 0, 0, MARGIN, 0, 0, 0, 0])
 def sweeps(scratch, options):
     """Ten checkpoints and their base. Rounds stand for requests, which are alike in each."""
     chance = np.random.default_rng(0)
-    for games in (3, 1):
+    for games in CYCLES:
         for apart in (False, True):
             yield from _both_ways(chance, games, apart)
 
@@ -51,7 +52,7 @@ def _compare(chance, leads, games, apart):
     totals = Counter()
     for _ in range(RUNS):
         scores = [whole_boards(chance, BASE + lead, (games, MAX_ROUNDS)) for lead in (0, *leads)]
-        outcome, _, order = race(scores, apart, MARGIN)
+        outcome, _, order = race(scores, apart, MARGIN, cycle=CYCLES[games])
         totals["rounds"] += sum(outcome.rounds.values())
         totals["loads"] += apart + len(list(groupby(order)))
         totals["wrong"] += _is_wrong(leads, int(outcome.best or 0))

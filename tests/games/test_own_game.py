@@ -33,7 +33,8 @@ def play(server):
         Path("mine.py").write_text(source)
         models = {"model": server.model("player"), "judge": server.model("judge")}
         return bench.run(
-            "gpu", **{"game": "./mine.py", "rounds": 2, "out": "run"} | models | options
+            "gpu",
+            **{"game": "./mine.py", "rounds": 2, "secrets": 8, "out": "run"} | models | options,
         )
 
     return play

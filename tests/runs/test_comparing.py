@@ -12,7 +12,7 @@ from aiohttp import web
 import bench
 from bench.runs.candidates import entrants
 from tests.commands import command, editing, eventually, games, reported, rows, start
-from tests.skilled import skilled, write_deck
+from tests.skilled import THINGS, skilled, write_deck
 from tests.stand_in import StandIn
 
 SKILLS = {"base": 0.5, "poor": 0.1, "equal": 0.5, "good": 0.7, "best": 0.95, "mute": None}
@@ -97,6 +97,38 @@ def test_require_is_a_gate(server, name, required, status):
     done = command(*arguments(server, name, require=required, margin=0.2))
     assert done.returncode == status, done.stderr
     assert done.stdout.startswith("Ship" if name == "best" else "Keep the base")
+    assert done.stdout.endswith("is not met.\n" if status else f"is met by {name}.\n")
+
+
+def test_a_gate_does_not_pass_on_the_old_games_of_a_server_that_is_down(server, quick_retries):
+    with StandIn(skilled(SKILLS)) as other:
+        other.names += SKILLS
+        names = (server.model("base"), other.model("best"))
+        assert bench.compare(*names, **options(server, require="better"))["met"]
+    with pytest.raises((bench.Failure, bench.UserError), match="best"):
+        bench.compare(*names, **options(server, require="better"))
+
+
+def test_no_verdict_is_given_before_every_board_has_been_played(server):
+    cards = [f"{thing} {board},{board}" for board in range(12) for thing in THINGS[:2]]
+    Path("boards.csv").write_text("\n".join(["name,board", *cards]))
+    more = {"deck": "boards.csv", "max_turns": 1, "moves": "free", "skip_judge_check": True}
+    with pytest.raises(bench.UserError, match="at least 24"):
+        bench.compare(
+            *map(server.model, ("player", "rival")), **options(server, max_rounds=20, **more)
+        )
+    answer = bench.compare(
+        *map(server.model, ("player", "rival")), **options(server, max_rounds=40, **more)
+    )
+    assert answer["candidates"][0]["rounds"] == 36
+
+
+def test_a_comparison_that_stops_before_its_first_game_is_reported_as_unfinished(server):
+    server.answer = lambda asked: "Yes"
+    with pytest.raises(bench.UserError, match="fails its check"):
+        compare(server, "best")
+    assert not reported("run")["finished"]
+    assert command("report", "run").returncode == 0
 
 
 def test_too_few_rounds_leave_it_undecided_and_more_go_on_from_there(server):
@@ -113,6 +145,8 @@ def test_a_winner_that_got_worse_in_one_game_is_said_to(server):
     answer = compare(server, "lopsided", game=["guess-arena", "twenty-questions"])
     assert answer["best"] == "lopsided"
     assert answer["answer"].endswith("but it is clearly worse in Twenty Questions.")
+    short = compare(server, "lopsided", game=["guess-arena", "twenty-questions"], max_rounds=10)
+    assert short["answer"].endswith("but it may be worse in Twenty Questions.")
 
 
 def test_a_checkpoint_that_makes_no_move_does_not_hold_up_the_others(server):
@@ -120,6 +154,9 @@ def test_a_checkpoint_that_makes_no_move_does_not_hold_up_the_others(server):
     mute = by_model(answer)["mute"]
     assert (answer["best"], mute["verdict"], mute["difference"]) == ("best", "undecided", None)
     assert "never made a move" in mute["problem"]
+    assert answer["answer"].endswith("but mute could not be compared.")
+    assert reported("run", "--base=base")["finished"]
+    bench.run(model=[server.model("base"), server.model("best")], **options(server, secrets=32))
     [lead] = reported("run")["overall"]["differences"]
     assert lead["interval"] == pytest.approx(by_model(answer)["best"]["interval"])
 
@@ -234,6 +271,18 @@ def test_a_training_folder_stands_for_its_checkpoints_by_step(training):
         "out/checkpoint-1000",
         "second/checkpoint-20",
     ]
+
+
+def test_trainings_whose_folders_share_a_name_are_told_apart(training):
+    for name in ("low", "high"):
+        shutil.copytree("out", f"{name}/out")
+    assert list(labels("./base", "low/out", "high/out"))[3] == "high/out/checkpoint-20"
+
+
+def test_a_copy_of_the_base_and_a_checkpoint_that_is_being_saved_are_left_out(training):
+    shutil.copytree("base", "out/checkpoint-0")
+    Path("out/checkpoint-2000").mkdir()
+    assert list(labels("./base", "out").values()) == [20, 100, 1000]
 
 
 def test_a_training_folders_own_model_plays_unless_it_is_a_checkpoint(training, checkpoint):

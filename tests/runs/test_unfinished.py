@@ -152,7 +152,7 @@ def test_a_question_that_once_hung_a_pattern_is_invalid(arena, server):
 
 
 def test_a_long_run_of_baselines_hears_ctrl_c():
-    process = start("run", "gpu", "--model=baseline/perfect", "--rounds=20000", "--out=run")
+    process = start("run", "gpu", "--model=baseline/perfect", "--rounds=5000", "--out=run")
     eventually(Path("run/games.jsonl").exists)
     process.send_signal(signal.SIGTERM)
     assert "Stopped" in process.communicate()[1] and process.returncode == 1

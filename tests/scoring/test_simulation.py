@@ -7,6 +7,7 @@ import pytest
 
 from bench.scoring.comparison import decide, joined
 from bench.scoring.intervals import Evidence, between, estimate, minus
+from bench.scoring.race import fewest_rounds
 from bench.scoring.ranks import LEADS, standings
 from tests.simulated import part, race, whole_boards
 
@@ -96,13 +97,23 @@ def test_no_checkpoint_is_loaded_more_than_twice_or_plays_past_the_limit(apart):
     for _ in range(150):
         most = int(chance.choice([6, 7, 20, 60, 200]))
         leads = chance.choice([-0.3, -0.05, 0, 0.05, 0.1, 0.3], chance.integers(1, 7))
-        outcome, _, order = race(sweep(chance, leads, most), apart, not_worse=chance.random() < 0.3)
+        cycle = int(chance.choice([n for n in (1, 3, 10) if fewest_rounds(n) <= most]))
+        gate = chance.random() < 0.3
+        outcome, _, order = race(sweep(chance, leads, most), apart, not_worse=gate, cycle=cycle)
+        assert not any(rounds % cycle for rounds in outcome.rounds.values())
         loads = [group for group, _ in groupby(order)]
         assert max(map(loads.count, loads)) <= 2
         assert outcome.rounds["0"] == max(outcome.rounds.values()) <= most
         assert min(outcome.rounds.values()) >= 5 and outcome.is_sound(outcome.rounds)
         if most == 200 and max(leads) == 0.3:
             assert leads[int(outcome.best) - 1] == 0.3
+
+
+def test_the_gate_not_worse_passes_a_candidate_that_is_worse_but_within_the_margin():
+    chance = np.random.default_rng(0)
+    for _ in range(20):
+        _, scores, _ = race(sweep(chance, [-0.13], 1000), margin=0.2, not_worse=True)
+        assert Evidence(minus(joined(scores["1"]), joined(scores["0"])), LEADS).is_above(-0.2)
 
 
 def test_whenever_a_candidate_is_better_one_that_is_better_is_the_best():
