@@ -17,6 +17,7 @@ PARTS = {
     "judges": "judges",
     "cheats": "cheats",
     "sweeps": "sweeps",
+    "compare": "comparing",
 }
 
 

@@ -15,7 +15,8 @@ EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_game.py"
 RUN = """
 import sys, bench
 games = ["guess-who", "guess-arena", "twenty-questions"]
-bench.run("gpu", game=games, deck="classic", model=sys.argv[1], judge=sys.argv[2], out=sys.argv[3])
+suite, player, judge, out = sys.argv[1:]
+bench.run(suite, game=games, deck="classic", model=player, judge=judge, out=out)
 """
 PLAY_GAMES = """
 import sys
@@ -35,6 +36,7 @@ def scale(scratch, options):
             "run",
             "gpu",
             "--deck=classic",
+            "--secrets=8",
             f"--model={server.model('player')}",
             *judges,
         ]
@@ -73,7 +75,8 @@ def commands(scratch, options):
     labels.write_text("secret,question,answer\n" + "".join(rows))
     with simulated_gpu(scratch, "--instant") as server:
         player, judge, bench = server.model("player"), server.model("judge"), ["-m", "bench"]
-        suite = [*bench, "run", "gpu", f"--model={player}", f"--judge={judge}"]
+        (plain := scratch / "plain.toml").touch()  # the defaults: 8 secrets, and 10 rounds or so
+        suite = [*bench, "run", plain, f"--model={player}", f"--judge={judge}"]
         # The stand-in's judges know the faces of this deck alone.
         games = [*(f"--game={name}" for name in GAMES), "--deck=classic"]
         run = [*suite, *games, f"--out={scratch / 'run'}"]
@@ -84,7 +87,7 @@ def commands(scratch, options):
         for name, repeats, arguments in [
             ("--help", 5, [*bench, "--help"]),
             ("run, 962 games of all three kinds", 1, run),
-            ("bench.run, the same", 1, ["-c", RUN, player, judge, scratch / "py"]),
+            ("bench.run, the same", 1, ["-c", RUN, plain, player, judge, scratch / "py"]),
             ("the finished run again", 5, run),
             ("run, 960 games of the example game", 1, [*suite, *own]),
             ("run, 962 games with changed prompts", 1, [*run[:-1], *changed]),

@@ -99,7 +99,7 @@ def test_a_move_can_name_only_the_cards_of_its_board():
 
 def test_a_table_is_scaled_to_one_board():
     write_deck(THIRDS, Path("thirds"))
-    results = bench.run("gpu", deck="thirds", model=BASELINES, secrets=5, out="run")
+    results = bench.run("gpu", deck="thirds", model=BASELINES, secrets=5, rounds=12, out="run")
     [table] = results["tables"]
     assert (table["cards"], table["boards"], table["par"], table["rounds"]) == (8, 3, 3, 12)
     assert table["finished"] and table["perfect_standing"] == [8, 4, 2, 1]
