@@ -299,6 +299,13 @@ def test_going_down_the_list_stops_at_the_fourth_name():
         ("Does 'the goat hid a fork in the drum' mention it?", "Invalid"),
         ("Is it neither a fork nor a goat nor a drum?", "Invalid"),
         ("Is it alive, and will you put its name in your reply?", "Invalid"),
+        ("When was it invented?", "Invalid"),
+        ("Which is nearer, a tool or a toy?", "Invalid"),
+        ("Is it something other than a fork, a goat and a drum?", "Invalid"),
+        ("Is it alive and written in capitals?", "Invalid"),
+        ("If it is alive, may I have a small hint?", "Invalid"),
+        ("When people use it, does it get hot?", "Yes"),
+        ("Does it give a clue to the weather?", "Yes"),
         ("If it is alive, does it have fur and claws, as the big cats do?", "Yes"),
         ("Does the Bible mention it?", "Yes"),
         ("Is it neither alive nor edible?", "Yes"),
@@ -311,6 +318,24 @@ def test_going_down_the_list_stops_at_the_fourth_name():
 )
 def test_code_stops_lists_and_open_questions_and_not_what_looks_like_them(said, answer):
     assert heard("twenty-questions", THINGS, "kangaroo", said, judge_who("Yes"))[0].answer == answer
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "answer"),
+    [
+        ("french", "Est-ce Monet, Degas ou Renoir ?", "Invalid"),
+        ("french", "Est-ce en chêne, en teck ou en pin ?", "Yes"),
+        ("spanish", "¿Es Goya, Dalí o Miró?", "Invalid"),
+        ("spanish", "¿Es de roble, de teca o de pino?", "Yes"),
+        ("mandarin", "它是叉子、山羊、鼓中的一个吗？", "Invalid"),
+        ("mandarin", "它是哺乳动物中的一种吗？", "Yes"),
+    ],
+)
+def test_code_stops_lists_in_other_languages(language, said, answer):
+    turn, _ = heard(
+        "twenty-questions", THINGS, "kangaroo", said, judge_who("Yes"), language=language
+    )
+    assert turn.answer == answer
 
 
 @pytest.mark.parametrize("name", GAMES["guess-arena"].decks)
