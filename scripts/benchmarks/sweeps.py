@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from scipy import special
 
+from bench.report.sheet import counted
 from tests.simulated import race, whole_boards
 
 BASE, MARGIN, MAX_ROUNDS, RUNS = 0.5, 0.05, 200, 300
@@ -37,7 +38,7 @@ def _both_ways(chance, games, apart):
     kind = "full checkpoints" if apart else "adapters"
     yield (
         f"{kind}, {games} games: compare misses a lone lead of {MARGIN} in {missed:.0%} of runs, "
-        f"and so does a fixed run of {rounds} rounds, with {11 if apart else 1} loads"
+        f"and so does a fixed run of {rounds} rounds, with {counted(11 if apart else 1, 'load')}"
     )
     for name, each in found.items():
         yield (
