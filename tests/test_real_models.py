@@ -1,7 +1,6 @@
 """Real small models, on each engine. Those on vLLM need BENCH_VLLM or an installed vLLM."""
 
 import asyncio
-import threading
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -10,13 +9,14 @@ import psutil
 import pytest
 
 import bench
+from bench.cache import Cache
 from bench.decks.deck import Deck
 from bench.decks.loading import write_deck
 from bench.inference.engines.vllm_executable import find_vllm
 from bench.inference.finding import find_model
 from bench.inference.fleet import open_models
 from bench.judging.questions import about_name, about_portrait
-from tests.commands import command, eventually, games
+from tests.commands import command, games
 from tests.random_models import make_adapter
 from tests.scripted import CLASSIC
 
@@ -148,14 +148,16 @@ def test_a_manifest_repeated_offline_with_no_cache_gives_the_same_games(monkeypa
 
 
 @needs_vllm
-def test_a_real_server_that_is_killed_in_mid_run_is_restarted_and_no_game_is_lost(capsys):
-    def kill_the_engine():
-        eventually(lambda: cache.exists() and cache.stat().st_size > 40_000, seconds=400)
+def test_a_real_server_that_is_killed_in_mid_run_is_restarted_and_no_game_is_lost(
+    capsys, monkeypatch
+):
+    def kill_at_the_first_reply(*_):
+        monkeypatch.setattr(Cache, "put", put)
         for child in servers()[-1].children(recursive=True):
             child.kill()
 
-    cache = Path("replies-wal").resolve()
-    threading.Thread(target=kill_the_engine, daemon=True).start()
+    put = Cache.put
+    monkeypatch.setattr(Cache, "put", kill_at_the_first_reply)
     bench.run(
         **TEXT_GAME, judge="self", engine="vllm", skip_judge_check=True, out="run", cache="replies"
     )

@@ -145,7 +145,8 @@ def test_a_card_names_the_processor_that_a_checkpoint_lacks(made, prompts):
     with pytest.raises(bench.UserError, match="no processor for pictures"):
         prompts("./tuned", game="guess-who")
     Path("c.toml").write_text(f'source = "tuned"\ntokenizer = "{made}/eyes"')
-    assert prompts("c.toml", game="guess-who")
+    # Random weights may give no verdict, and then their looks are read from this text too.
+    assert prompts("c.toml", game="guess-who", says="Yes. Is it alive?")
 
 
 def test_an_adapters_base_is_found_from_where_it_was_trained_or_by_a_card(made, prompts):

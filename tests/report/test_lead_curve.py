@@ -9,7 +9,7 @@ def candidate(model, step, lead=0.1, interval=(-0.1, 0.3)):
 
 
 def curve_of(*candidates):
-    return lead_curve(Comparison("base", None, candidates, 0.05, 200, 0, (), True))
+    return lead_curve(Comparison("base", None, candidates, 0.05, 200, 0, True))
 
 
 def places(curve):
