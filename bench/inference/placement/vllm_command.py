@@ -31,6 +31,8 @@ def serve_arguments(
         "disable-uvicorn-access-log": True,
         # On a CPU, vLLM refuses the flag, and goes through the motions of sleeping without it.
         "enable-sleep-mode": place.wave is not None and bool(place.gpus),
+        # On a CPU, vLLM crashes when it splits the prompt of a request that has a seed.
+        "no-enable-chunked-prefill": not place.gpus,
     }
     if model.facts and model.facts.vision:
         options["limit-mm-per-prompt"] = {"image": 1, "video": 0, "audio": 0}
