@@ -79,15 +79,24 @@ async def ask_all(
 ) -> list[R]:
     """The answers, in order. Only so many are waited for at a time, to spare memory."""
     waiting, answers = enumerate(questions), dict[int, R]()
+    errors: list[Exception] = []
 
     async def keep_asking() -> None:
         for number, question in waiting:
-            answers[number] = await ask(question)
+            if errors:
+                return
+            try:
+                answers[number] = await ask(question)
+            except Exception as error:  # cancelling the others would end games that share a request
+                errors.append(error)
+                return
             advance()
             await asyncio.sleep(0)  # a cached answer never waits, and Ctrl-C has to get through
 
     with progress(title, len(questions), quiet=quiet) as advance:
         await together(keep_asking() for _ in range(min(_AT_ONCE, len(questions))))
+    if errors:
+        raise errors[0]
     return [answers[number] for number in range(len(questions))]
 
 
